@@ -1,0 +1,63 @@
+"""What every kind of source is read into, and an index is made from. All of it can be pickled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from wholinks.provenance import Provenance
+from wholinks_build.work.arrays import Ids, mapped, spans
+
+
+class Links(Protocol):
+    """Links between numbered names. One task reads them, so a large source brings several."""
+
+    def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
+        """Sources and targets, at most `size` at a time, in any order. Repeats and self-links may be there."""
+
+
+@dataclass(frozen=True)
+class PairFile:
+    """Links as a file of uint32: source, target, source, target..."""
+
+    path: Path
+
+    def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
+        pairs = mapped(self.path, np.uint32).reshape(-1, 2)
+        for start, stop in spans(len(pairs), size):
+            yield pairs[start:stop, 0], pairs[start:stop, 1]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Names, and links that refer to them by number. Parts need not agree on numbers."""
+
+    names: tuple[Path, ...]
+    """Stems of saved `NameTable`s, numbered straight through. The names follow the name rule and are
+    reversed, in any order, with repeats. Each becomes a host; an empty one is left out with its links."""
+    links: tuple[Links, ...]
+    captured: Path | None = None
+    """From web archives: a uint32 file of the numbers of the hosts whose pages were seen."""
+
+
+@dataclass
+class LeftOut:
+    """Rows of one kind that gave no link. The example is shown to the person who builds, and never stored."""
+
+    count: int = 0
+    example: str = ""
+
+
+@dataclass
+class RawGraph:
+    parts: list[Part]
+    provenance: Provenance
+    rows: int = 0
+    """Every row read. Those that are neither a link of the index nor in `left_out` are repeats."""
+    left_out: dict[str, LeftOut] = field(default_factory=dict)
+    """By the words of the summary: "within one host", "lost", "without a host"."""
+    repeat_example: str = ""
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the summary."""

@@ -1,0 +1,89 @@
+"""Runs a stage's tasks within a memory budget, on this machine's threads or on a Dask cluster.
+
+A task is a picklable function of one picklable item. It reads shared storage, and may run twice: it
+writes only files that are named after its item. Its result must not depend on the budget.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import psutil
+
+from wholinks.errors import InputError
+from wholinks_build.work.progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+DEFAULT_MEMORY = 4_000_000_000
+# What Python, NumPy, Arrow and Numba's compiler take before any work.
+_INTERPRETER = 320_000_000
+_SMALLEST_TASK = 32_000_000
+SMALLEST_MEMORY = 400_000_000
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    jobs: int
+    task_memory: int
+    """Bytes that one task may hold, with its result. `jobs + 1` such shares make the budget."""
+
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
+        """The results in order, with few enough under way that waiting ones stay within the budget."""
+        pending: deque[Future[Result]] = deque()
+        waiting = deque(items)
+        with ExitStack() as stack:
+            bar = stack.enter_context(progress(label, len(items))) if label else None
+            stack.callback(lambda: [future.cancel() for future in pending])
+            while waiting or pending:
+                while waiting and len(pending) <= 2 * self.jobs:
+                    pending.append(self.executor.submit(task, waiting.popleft()))
+                yield pending.popleft().result()
+                if bar is not None:
+                    bar.update()
+
+    def items_a_task(self, bytes_each: int, most: int) -> int:
+        """How many items of that cost one task may take. Half of a share is left for results that wait."""
+        return max(1, min(most, self.task_memory // (2 * bytes_each)))
+
+
+@contextmanager
+def start_workers(
+    memory: int | None = None, jobs: int | None = None, scheduler: str | None = None
+) -> Iterator[Workers]:
+    memory = memory or max(SMALLEST_MEMORY, min(DEFAULT_MEMORY, psutil.virtual_memory().total // 2))
+    if memory < SMALLEST_MEMORY:
+        raise InputError(f"--memory must be at least {SMALLEST_MEMORY // 10**6}MB.")
+    spare = memory - _INTERPRETER
+    with ExitStack() as stack:
+        if scheduler is None:
+            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            jobs = sharing = min(jobs or cores, spare // _SMALLEST_TASK - 1)
+            executor: Executor = ThreadPoolExecutor(jobs)
+            stack.callback(executor.shutdown, cancel_futures=True)
+        else:
+            executor, threads = stack.enter_context(_cluster(scheduler))
+            jobs, sharing = jobs or sum(threads), max(threads)
+        yield Workers(executor, jobs, spare // (sharing + 1))
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, list[int]]]:
+    """The cluster's executor, and the number of threads of each of its workers."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install wholinks with its `cluster` extra.") from None
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+        client.wait_for_workers(1, timeout=60)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler with a worker answers at {address}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False), list(client.nthreads().values())

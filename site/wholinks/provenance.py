@@ -1,0 +1,32 @@
+"""Where a graph came from and how it was ranked and cut, as an index and a site's manifest record it."""
+
+from typing import Literal, NotRequired, TypedDict
+
+Level = Literal["host", "domain"]
+LEVELS: tuple[Level, ...] = ("host", "domain")
+
+
+class SourceFile(TypedDict):
+    name: str
+    """The base name, never a path."""
+    bytes: int
+    sha256: str
+
+
+class Provenance(TypedDict):
+    sources: list[SourceFile]
+    skipped: NotRequired[list[str]]
+    """Base names of the damaged archives that were left out."""
+    first_capture: NotRequired[str]
+    last_capture: NotRequired[str]
+    """Dates, as YYYY-MM-DD."""
+    commoncrawl: NotRequired[str]
+    """The id of the Common Crawl release."""
+
+
+class Cut(TypedDict):
+    """The graph is part of a larger one, which has `hosts` and `links`."""
+
+    kind: Literal["top", "around"]
+    hosts: int
+    links: int
