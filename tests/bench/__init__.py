@@ -1,0 +1,1 @@
+"""Benchmarks and their peers. Run one from `tests/` as `python -m bench.NAME`."""

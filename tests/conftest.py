@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"real data: {os.environ.get('WHOLINKS_DATA') or 'off (set WHOLINKS_DATA to its folder)'}"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("WHOLINKS_DATA"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("real_data")])
+        items[:] = [item for item in items if not item.get_closest_marker("real_data")]
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return Path(os.environ["WHOLINKS_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return Path(__file__).parent / "fixtures" / "inputs"

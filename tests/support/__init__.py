@@ -1,0 +1,1 @@
+"""What tests share: graphs, their plain-set answers, servers and browsers."""
