@@ -1,0 +1,20 @@
+"""How sources are to be read. The command line imports this, so it imports nothing heavy."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    columns: tuple[str, str] | None = None
+    """The source and the target column, each by its name or by its number from 1."""
+    names: Path | None = None
+    """A table of ids and host names, for link lists that hold ids."""
+    target: str | None = None
+    """The host that every row of a list of linkers links to."""
+    keep_lost: bool = False
+    since: date | None = None
+    until: date | None = None
+    """The first and the last day whose captures count."""
+    skip_damaged: bool = False
