@@ -1,0 +1,76 @@
+"""The reader as an archive that Pyodide can import. The package build runs this too, so it imports nothing of ours."""
+
+import contextlib
+import gzip
+import hashlib
+import importlib.util
+import io
+import marshal
+import os
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+_NOT_FOR_BROWSERS = ("drivers", "graph.py")
+_UNCHECKED_HASH_HEADER = (1).to_bytes(4, "little") + bytes(8)
+
+
+def reader_sources(package: Path) -> dict[str, bytes]:
+    paths = (path.relative_to(package) for path in package.rglob("*.py"))
+    sources = {
+        f"wholinks/{path.as_posix()}": (package / path).read_bytes()
+        for path in paths
+        if path.parts[0] not in _NOT_FOR_BROWSERS
+    }
+    # The package's own __init__ offers the API that stands on the drivers.
+    return sources | {"wholinks/__init__.py": b""}
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    summed = hashlib.sha256()
+    for name, content in sorted(files.items()):
+        summed.update(f"{name}\0{len(content)}\0".encode())
+        summed.update(content)
+    return summed.hexdigest()[:16]
+
+
+def reader_name(sources: Mapping[str, bytes]) -> str:
+    """The archive is named after its sources, so that one made before an edit is never taken for current."""
+    return f"reader-{digest(sources)}.bin"
+
+
+def archive(files: Mapping[str, bytes]) -> bytes:
+    """A stored ZIP, gzipped as a whole: smaller than deflating each file, and Python need inflate nothing."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as stored:
+        for name, content in sorted(files.items()):
+            stored.writestr(zipfile.ZipInfo(name), content)
+    return gzip.compress(buffer.getvalue(), mtime=0)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Others may be reading or writing the same file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def current_reader(package: Path, prepared: Path) -> bytes:
+    """The archive that the package build prepared, or a new one if the reader was edited since."""
+    sources = reader_sources(package)
+    path = prepared / reader_name(sources)
+    if path.exists():
+        return path.read_bytes()
+    if sys.version_info[:2] != (3, 14):
+        return archive(sources)  # Pyodide then compiles them at each start.
+    content = archive({name + "c": _compiled(name, source) for name, source in sources.items()})
+    with contextlib.suppress(OSError):  # Keeping it only saves time.
+        write_whole(path, content)
+    return content
+
+
+def _compiled(name: str, source: bytes) -> bytes:
+    code = compile(source, name, "exec", dont_inherit=True, optimize=2)
+    return importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH_HEADER + marshal.dumps(code)

@@ -1,0 +1,88 @@
+"""Cuts Pyodide's standard library down to what the page imports, and compiles Python to Pyodide's bytecode."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+# Pyodide imports these as it starts, for features that the page never uses: an event loop, an installer
+# and help texts. With them it would load twice as many modules.
+STAND_INS = {
+    "asyncio/__init__.py": b"",
+    "pyodide/__init__.py": b"",
+    "pyodide/code.py": b"",
+    "pyodide/_package_loader.py": (
+        b"class Folder:\n    def __str__(self): return '/lib'\n"
+        b"SITE_PACKAGES = DSO_DIR = Folder()\n"
+        b"def init_loaded_packages(): pass\n"
+    ),
+    "_pyodide/docstring.py": b"def get_cmeth_docstring(function):\n    return ''\n",
+}
+
+# The library imports these only when they are first used, so no import statement of ours names them.
+LOADED_LATE = [
+    *("annotationlib", "copyreg", "heapq", "linecache", "traceback", "unicodedata", "warnings"),
+    *(f"encodings.{codec}" for codec in ("ascii", "cp437", "latin_1", "punycode", "utf_8_sig")),
+]
+
+
+def library_imports(sources: Iterable[bytes]) -> list[str]:
+    """The modules of the standard library that these sources import, at any depth of nesting."""
+    names = set(LOADED_LATE)
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add("compression.zstd" if node.module == "compression" else node.module)
+    known = sys.stdlib_module_names | {"annotationlib", "compression"}
+    return sorted(name for name in names if name.partition(".")[0] in known)
+
+
+def trimmed_library(pyodide: Path, imports: list[str]) -> dict[str, bytes]:
+    """The source of each file that Pyodide loads when it starts and then imports these modules."""
+    with tempfile.TemporaryDirectory() as scratch:
+        whole = _read_archive(pyodide / "python_stdlib.zip") | STAND_INS
+        library, wanted = Path(scratch, "library.zip"), Path(scratch, "imports")
+        _write_archive(library, whole)
+        wanted.write_text(" ".join(imports))
+        loaded = _run_in_pyodide(pyodide, library, "trace_imports.py", wanted).read_text().split()
+    return {name: whole[name] for name in loaded}
+
+
+def bytecode(pyodide: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Compiled without docstrings. Only Python 3.14 can write the bytecode that Pyodide 314 reads."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = Path(scratch, "sources.zip")
+        _write_archive(archive, sources)
+        if sys.version_info[:2] != (3, 14):
+            return _read_archive(_run_in_pyodide(pyodide, pyodide / "python_stdlib.zip", "compile_archive.py", archive))
+        # SOURCE_DATE_EPOCH makes Python stamp bytecode with a hash and not with the time.
+        settings = {"PYTHONOPTIMIZE": "2", "SOURCE_DATE_EPOCH": "1000000000", "PYTHONDONTWRITEBYTECODE": "1"}
+        command = [sys.executable, "-c", "from pyodide_build.cli.py_compile import main; main()", "--silent"]
+        subprocess.run([*command, archive], check=True, env=os.environ | settings)
+        return _read_archive(archive)
+
+
+def _run_in_pyodide(pyodide: Path, library: Path, script: str, given: Path) -> Path:
+    result = given.with_name("output")
+    node = shutil.which("node") or "node"
+    subprocess.run([node, HERE / "run_pyodide.mjs", pyodide, library, HERE / script, given, result], check=True)
+    return result
+
+
+def _read_archive(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+
+
+def _write_archive(path: Path, files: Mapping[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
