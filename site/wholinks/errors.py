@@ -16,15 +16,20 @@ class UnknownHostError(WholinksError, KeyError):
 
     status = 1
 
-    def __init__(self, hosts: Sequence[str], suggestions: Sequence[str] = (), graph: str = "the graph") -> None:
-        super().__init__(hosts, suggestions, graph)
+    def __init__(
+        self, hosts: Sequence[str], suggestions: Sequence[str] = (), graph: str = "the graph", domain: str | None = None
+    ) -> None:
+        super().__init__(hosts, suggestions, graph, domain)
         self.hosts = list(hosts)
         self.suggestions = list(suggestions)
         self.graph = graph
+        self.domain = domain
+        """The one of `suggestions` that is in the graph at the domain level."""
 
     def __str__(self) -> str:
         verb = "is" if len(self.hosts) == 1 else "are"
-        offer = f" Did you mean {', '.join(self.suggestions)}?" if self.suggestions else ""
+        offers = [f"{name} with --level domain" if name == self.domain else name for name in self.suggestions]
+        offer = f" Did you mean {', or '.join(offers)}?" if offers else ""
         return f"{', '.join(self.hosts)} {verb} not in {self.graph}.{offer}"
 
 

@@ -1,0 +1,25 @@
+"""Which neighbouring reads to ask for as one. A request costs about as much as a few kilobytes."""
+
+from collections.abc import Sequence
+
+_SPARE_BYTES = 16 << 10
+_MANY_REQUESTS = 128
+_WIDEST_GAP = 32 << 10
+
+
+def merge_reads(reads: Sequence[tuple[object, int, int]]) -> list[tuple[int, int]]:
+    """Cut sorted (file, offset, length) reads into runs, as index ranges. The narrowest gaps are bridged first."""
+    gaps = sorted(
+        (reads[at][1] - reads[at - 1][1] - reads[at - 1][2], at)
+        for at in range(1, len(reads))
+        if reads[at][0] is reads[at - 1][0]
+    )
+    spare = max(_SPARE_BYTES, sum(read[2] for read in reads) // 8)
+    bridged: set[int] = set()
+    for gap, at in gaps:
+        spare -= max(gap, 0)
+        if gap > _WIDEST_GAP or (gap > 0 and spare < 0 and len(reads) - len(bridged) <= _MANY_REQUESTS):
+            break
+        bridged.add(at)
+    starts = [at for at in range(len(reads)) if at not in bridged]
+    return list(zip(starts, [*starts[1:], len(reads)], strict=False))

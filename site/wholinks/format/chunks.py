@@ -1,0 +1,196 @@
+"""What each kind of chunk holds. Each is made from its fields, in the order of its arguments."""
+
+from collections.abc import Callable
+from itertools import accumulate
+from operator import add
+from typing import TypeVar
+
+from wholinks.format.fields import DamagedChunkError, Field, read_fields
+from wholinks.format.layout import HEAD, Direction, tail_chunks
+
+Decoded = TypeVar("Decoded")
+
+_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
+_MOST_LINES = 1 << 16
+# A token gives a gap's top two bits and says how many low bits follow.
+_TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
+_TOKENS = [
+    (bits, (1 << bits) - 1, (token if token < 4 else 2 | token & 1) << bits) for token, bits in enumerate(_TOKEN_BITS)
+]
+_BITS_TABLE = _TOKEN_BITS.ljust(256, b"\0")
+
+
+def decode(content: bytes, kind: Callable[..., Decoded]) -> Decoded:
+    try:
+        return kind(*read_fields(content))
+    except (TypeError, ValueError) as error:
+        raise DamagedChunkError(f"a chunk has the wrong fields ({error})") from None
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise DamagedChunkError(otherwise)
+
+
+def _as_bytes(field: Field) -> bytes:
+    if not isinstance(field, bytes):
+        raise ValueError("numbers where bytes belong")
+    return field
+
+
+def _lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
+    text = _as_bytes(field)
+    # This is what lets every output format write names without escaping them.
+    require(not text.translate(None, allowed), "a chunk holds something that is not a host name")
+    lines = text.decode().split("\n", _MOST_LINES)
+    require(not lines.pop(), "a chunk holds too many names, or a cut one")
+    return lines
+
+
+def _front_coded(shared: Field, rests: Field) -> list[str]:
+    key = ""
+    return [key := key[:length] + rest for length, rest in zip(_as_bytes(shared), _lines(rests), strict=True)]
+
+
+def _same_length(*columns: Field | list[str]) -> None:
+    require(len(set(map(len, columns))) == 1 and columns[0], "a chunk's columns are empty or differ in length")
+
+
+def _starts(lengths: Field) -> list[int]:
+    return list(accumulate(lengths, initial=0))
+
+
+class Root:
+    """Where each directory leaf and each group of card chunks lies."""
+
+    def __init__(
+        self,
+        shared: Field,
+        rests: Field,
+        hosts: Field,
+        leaf_bytes: Field,
+        row_bytes: Field,
+        strides: Field,
+        skipped: Field,
+    ) -> None:
+        self.keys = _front_coded(shared, rests)
+        _same_length(self.keys, hosts, leaf_bytes, row_bytes)
+        _same_length(strides, skipped)
+        self.first_ids = _starts(hosts)
+        self.leaf_addresses = _starts(leaf_bytes)
+        self.row_addresses = _starts(row_bytes)
+        self.strides = strides
+        self.stride_sums = _starts(strides)
+        self.skipped_ranks = skipped
+
+
+class Leaf:
+    """A run of blocks: the lowest name that each can hold, and the sizes of its five sections."""
+
+    def __init__(
+        self,
+        shared: Field,
+        rests: Field,
+        hosts: Field,
+        in_tails: Field,
+        in_heads: Field,
+        names: Field,
+        out_heads: Field,
+        out_tails: Field,
+    ) -> None:
+        self.keys = _front_coded(shared, rests)
+        self.sections = (in_tails, in_heads, names, out_heads, out_tails)
+        _same_length(self.keys, hosts, *self.sections)
+        self.first_ids = _starts(hosts)
+        self.addresses = list(accumulate(map(sum, zip(*self.sections, strict=True)), initial=0))
+
+
+class Names:
+    """A block's hosts in name order."""
+
+    def __init__(
+        self,
+        shared: Field,
+        in_counts: Field,
+        out_counts: Field,
+        in_missing: Field,
+        out_missing: Field,
+        skipped: Field,
+        uncaptured: Field,
+        positions: Field,
+        rests: Field,
+    ) -> None:
+        self.keys = _front_coded(shared, rests)
+        _same_length(self.keys, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
+        self.positions = positions
+        self.counts: dict[Direction, Field] = {"in": in_counts, "out": out_counts}
+        self.missing: dict[Direction, Field] = {"in": in_missing, "out": out_missing}
+        self.skipped_ranks = skipped
+        self.uncaptured = uncaptured
+
+
+class Heads:
+    """The start of each of a block's lists in one direction, and the skip tables of those that go on."""
+
+    def __init__(self, tail_spans: Field, tail_bytes: Field, tokens: Field, low_bits: Field) -> None:
+        self._tokens = _as_bytes(tokens)
+        self._low_bits = _as_bytes(low_bits)
+        require(len(tail_spans) == len(tail_bytes), "a skip table's columns differ in length")
+        self.tail_spans = tail_spans
+        self.tail_addresses = _starts(tail_bytes)
+        self._starts: list[tuple[int, int, int]] = [(0, 0, 0)]
+
+    def head(self, counts: Field, row: int) -> tuple[list[int], int]:
+        """The head of the block's list `row`, and the number of its first entry in the skip table."""
+        self._measure(counts, row)
+        (first, bit, first_tail), (last, end_bit, end_tail) = self._starts[row : row + 2]
+        tokens = self._tokens[first:last]
+        fits = last <= len(self._tokens) and end_bit <= 8 * len(self._low_bits) and end_tail <= len(self.tail_spans)
+        require(fits and max(tokens, default=0) < 64, "a block's lists do not match its counts")
+        bits = int.from_bytes(self._low_bits[bit >> 3 : (end_bit + 7) >> 3], "little") >> (bit & 7)
+        head, position = [], -1
+        for token in tokens:
+            width, mask, top = _TOKENS[token]
+            position += (top | bits & mask) + 1
+            bits >>= width
+            head.append(position)
+        return head, first_tail
+
+    def _measure(self, counts: Field, row: int) -> None:
+        token, bit, tail = self._starts[-1]
+        for count in counts[len(self._starts) - 1 : row + 1]:
+            if count:
+                end = token + (count if count < HEAD else HEAD)
+                bit += sum(self._tokens[token:end].translate(_BITS_TABLE))
+                token = end
+                if count > HEAD:
+                    tail += tail_chunks(count)
+            self._starts.append((token, bit, tail))
+
+
+class Tail:
+    """A stretch of one long list."""
+
+    def __init__(self, gaps: Field) -> None:
+        self._gaps = gaps
+
+    def after(self, previous: int) -> list[int]:
+        return list(map(add, accumulate(self._gaps), range(previous + 1, previous + 1 + len(self._gaps))))
+
+
+class Cards:
+    """A run of hosts in rank order, with what a result row shows of each."""
+
+    def __init__(self, in_degrees: Field, out_degrees: Field, skipped: Field, hosts: Field) -> None:
+        self.hosts = _lines(hosts)
+        _same_length(self.hosts, in_degrees, out_degrees, skipped)
+        self.in_degrees = in_degrees
+        self.out_degrees = out_degrees
+        self.skipped_ranks = skipped
+
+
+def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
+    """The Public Suffix List, with each rule reversed like a name."""
+    rule = ""
+    lines = zip(_as_bytes(shared), _lines(rests, _NAME_BYTES + b"*!"), strict=True)
+    return frozenset([rule := rule[:length] + rest for length, rest in lines])

@@ -1,0 +1,63 @@
+"""From a zstd frame to its fields: arrays of numbers, stored one byte plane after another.
+
+Any bytes either decode or raise `DamagedChunkError`.
+"""
+
+from array import array
+from collections.abc import Sequence
+
+from wholinks.errors import DataError
+from wholinks.format.layout import LARGEST_DECODED_CHUNK, MOST_FIELD_VALUES
+from wholinks.zstd import zstd
+
+Field = Sequence[int]
+_HAS_CHECKSUM = 0b100
+_MOST_FIELDS = 16
+
+
+class DamagedChunkError(DataError):
+    """Bytes that are not the chunk that was asked for."""
+
+
+def open_frame(frame: bytes | memoryview, stamp: int) -> bytes:
+    """The checked content of the frame that `frame` starts with. Padding may follow it."""
+    inflater = zstd.ZstdDecompressor()
+    try:
+        content = inflater.decompress(frame, LARGEST_DECODED_CHUNK)
+    except zstd.ZstdError:
+        raise DamagedChunkError("a chunk is not valid zstd, or fails its checksum") from None
+    if not inflater.eof or not frame[4] & _HAS_CHECKSUM:
+        raise DamagedChunkError("a chunk is cut short, too large or has no checksum")
+    if content[:8] != stamp.to_bytes(8, "little"):
+        raise DamagedChunkError("a chunk belongs to another build or another place")
+    return content
+
+
+def read_fields(content: bytes) -> list[Field]:
+    fields: list[Field] = []
+    at = 8
+    while at < len(content):
+        header = shift = 0
+        for byte in content[at : at + 4]:
+            header |= (byte & 0x7F) << shift
+            shift += 7
+            at += 1
+            if byte < 0x80:
+                break
+        count, width = header >> 4, header & 15
+        end = at + count * width
+        if width > 8 or end > len(content) or count > MOST_FIELD_VALUES or len(fields) == _MOST_FIELDS:
+            raise DamagedChunkError("a chunk has a malformed field")
+        fields.append(content[at:end] if width == 1 else _join_planes(content, at, count, width))
+        at = end
+    return fields
+
+
+def _join_planes(content: bytes, at: int, count: int, width: int) -> Field:
+    if width == 0:
+        return bytes(count)
+    size, code = (4, "I") if width <= 4 else (8, "Q")
+    joined = bytearray(count * size)
+    for plane in range(width):
+        joined[plane::size] = content[at + plane * count : at + (plane + 1) * count]
+    return array(code, joined)

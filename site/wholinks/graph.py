@@ -1,0 +1,172 @@
+"""The Python API: a site, with a driver that does its I/O."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, Self, TextIO, TypedDict, TypeVar, Unpack
+
+from wholinks.drivers.driver import Driver
+from wholinks.errors import InputError
+from wholinks.fetch.fetcher import Traffic
+from wholinks.fetch.places import is_url
+from wholinks.fetch.query import Query
+from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import Manifest
+from wholinks.formats import FORMATS, Format, Writer
+from wholinks.info import site_info
+from wholinks.provenance import Level
+from wholinks.questions import facts, suggestions
+from wholinks.questions.answer import Answer
+from wholinks.questions.inquiry import Graphs
+from wholinks.questions.question import Question, QuestionKind
+from wholinks.site import Site
+from wholinks.stored.reader import Record
+
+T = TypeVar("T")
+_ROWS_A_BATCH = 1 << 17
+
+
+class Options(TypedDict, total=False):
+    """What every list takes. They mean what the command line's options of the same names do."""
+
+    limit: int | None
+    offset: int
+    level: Level | None
+    release: str | None
+    subdomains: bool
+    only: str | Sequence[str]
+    exclude: str | Sequence[str]
+    max_rank: int | None
+    skip_top: int
+    max_out: int | None
+    order: Literal["rank", "name"]
+    effort: int
+
+
+class Graph:
+    """An open site. One thread at a time may use it."""
+
+    def __init__(self, location: str | os.PathLike[str], release: str | None = None) -> None:
+        self.site, named = _locate(os.fspath(location))
+        self.release = release or named
+        self.driver = Driver()
+        self.driver.run(self.site.open())
+        self.site.release(self.release)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.driver.close()
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.site.manifest
+
+    @property
+    def traffic(self) -> Traffic:
+        """The rounds, requests and bytes since it was opened."""
+        return self.site.fetcher.traffic
+
+    def info(self) -> dict[str, Any]:
+        return site_info(self.manifest, self.site.release(self.release))
+
+    def inbound(self, host: str, hops: int = 1, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("in", [host], hops=hops, **options))
+
+    def outbound(self, host: str, hops: int = 1, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("out", [host], hops=hops, **options))
+
+    def mutual(self, host: str, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("mutual", [host], **options))
+
+    def shared(self, *hosts: str | Iterable[str], at_least: int | None = None, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("shared", hosts, at_least=at_least, **options))
+
+    def gap(self, host: str, *rivals: str | Iterable[str], **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("gap", [host, *rivals], **options))
+
+    def similar(self, host: str, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("similar", [host], **options))
+
+    def path(self, source: str, target: str, **options: Unpack[Options]) -> Answer:
+        """A shortest chain of links. Its `outcome` tells "none" from "gave up"."""
+        return self.answer(self.question("path", [source, target], **options))
+
+    def top(self, **options: Unpack[Options]) -> Answer:
+        return self.answer(self.question("top", [], **options))
+
+    def diff(self, older: "Graph | str", host: str, **options: Unpack[Options]) -> Answer:
+        """Linkers gained and lost since `older`: another graph, or the name of a release of this site."""
+        return self.answer(self.question("diff", [host], **options), older)
+
+    def links_to(self, source: str, target: str, **options: Unpack[Options]) -> bool:
+        question = self.question("path", [source, target], **options)
+        return self.ask(lambda graphs: facts.links_to(graphs, question), question.release)
+
+    def lookup(self, *hosts: str | Iterable[str], level: Level | None = None, release: str | None = None) -> Answer:
+        names = _flat(hosts)
+        return self.ask(lambda graphs: facts.lookup(graphs, names, level), release)
+
+    def search(self, word: str, limit: int = 20) -> list[str]:
+        """The best-ranked names that hold `word`."""
+        return self.ask(lambda graphs: suggestions.search(next(iter(graphs.values())), word, limit))
+
+    def question(self, kind: QuestionKind, hosts: Iterable[str | Iterable[str]], **options: Any) -> Question:
+        for name in ("only", "exclude"):
+            options[name] = _flat([options.get(name, ())])
+        return Question(kind, _flat(hosts), **options | {"release": options.get("release") or self.release})
+
+    def ask(self, query: Callable[[Graphs], Query[T]], release: str | None = None) -> T:
+        return self.driver.run(self.site.ask(query, release or self.release))
+
+    def answer(self, question: Question, older: "Graph | str | None" = None) -> Answer:
+        return self.driver.run(self.site.answer(question, self._release_of(older)))
+
+    def write(
+        self, question: Question, file: TextIO, format: Format = "csv", older: "Graph | str | None" = None
+    ) -> Answer:
+        """Stream an answer of any length to a file. What is returned has the total and the notes, and no rows."""
+        if format not in FORMATS:
+            raise InputError(f"The format is one of {', '.join(FORMATS)}.")
+        listing = self.driver.run(self.site.listing(question, self._release_of(older)))
+        batches: Iterator[list[Record]] = iter(
+            lambda: self.driver.run(self.site.fetcher.run(listing.next(_ROWS_A_BATCH))), []
+        )
+        writer = Writer(listing.answer, format)
+        # Nothing is written before the first rows are in hand, so that a failure cannot pass for an empty list.
+        first = writer.rows(next(batches, []))
+        file.write(writer.opening() + first)
+        file.writelines(map(writer.rows, batches))
+        file.write(writer.closing())
+        return listing.answer
+
+    def _release_of(self, older: "Graph | str | None") -> tuple[Site, str | None] | None:
+        if isinstance(older, Graph):
+            return older.site, older.release
+        return None if older is None else (self.site, older)
+
+
+def _flat(groups: Iterable[str | Iterable[str]]) -> tuple[str, ...]:
+    return tuple(name for group in groups for name in ([group] if isinstance(group, str) else group))
+
+
+def _locate(location: str) -> tuple[Site, str | None]:
+    """The site that a folder, a URL or a ZIP stands for, and the release named after its `#`."""
+    release = ""
+    if "#" in location and not os.path.exists(location):
+        location, _, release = location.rpartition("#")
+    if is_url(location):
+        location = location.partition("?")[0]
+        zipped = location.lower().endswith(".zip")
+        if location.endswith((".html", f"/{MANIFEST}")):
+            location = location.rpartition("/")[0]
+    else:
+        location = os.path.abspath(location).removesuffix(os.sep + MANIFEST)
+        zipped = os.path.isfile(location)
+        if not zipped and not os.path.isfile(os.path.join(location, MANIFEST)):
+            cause = f"it has no {MANIFEST}" if os.path.exists(location) else "there is no such folder or file"
+            raise InputError(f"{location} is not a site: {cause}. `wholinks build SOURCE -o SITE` makes one.")
+    return Site(location if zipped else location.rstrip("/") + "/", zipped), release or None

@@ -1,0 +1,40 @@
+"""What a site says of itself: provenance, counts and sizes."""
+
+from typing import Any
+
+from wholinks.format.manifest import GraphEntry, Manifest, Release, data_files
+
+COMMON_CRAWL_TERMS = "https://commoncrawl.org/terms-of-use"
+
+
+def site_info(manifest: Manifest, release: Release) -> dict[str, Any]:
+    graphs = [_graph_info(graph) for graph in release["graphs"]]
+    return {
+        "title": manifest["title"],
+        "description": manifest["description"],
+        "creator": manifest["creator"],
+        "license": manifest["license"],
+        "format": manifest["wholinks"],
+        "release": release["name"],
+        "releases": [other["name"] for other in manifest["releases"]],
+        **{key: graphs[0][key] for key in ("level", "hosts", "links")},
+        **release["provenance"],
+        **({"terms": COMMON_CRAWL_TERMS} if "commoncrawl" in release["provenance"] else {}),
+        "graphs": graphs,
+        "bytes": sum(file.size for file in data_files([release]).values()),
+    }
+
+
+def _graph_info(graph: GraphEntry) -> dict[str, Any]:
+    streams = {name: sum(shards["sizes"]) for name, shards in graph["data"]["streams"].items()}
+    return {
+        "level": graph["level"],
+        "hosts": graph["hosts"],
+        "links": graph["links"],
+        "ranking": graph["ranking"],
+        **({"cut": graph["cut"]} if "cut" in graph else {}),
+        "build": graph["data"]["id"],
+        "bytes": sum(streams.values()),
+        "streams": streams,
+        "bits_per_link": round(8 * sum(streams.values()) / graph["links"], 2) if graph["links"] else None,
+    }

@@ -1,0 +1,1 @@
+"""One graph as it is stored: finding a host, reading its lists, and naming neighbours."""

@@ -1,0 +1,26 @@
+"""Which registrable domain a host belongs to, by the Public Suffix List that its site was built with."""
+
+from wholinks.names import is_address
+
+
+def domain_of(host: str, rules: frozenset[str]) -> str | None:
+    """None for a public suffix itself. An IP address is its own domain. `rules` are reversed: `ck.*`, `ck.!www`."""
+    if is_address(host):
+        return host
+    labels = host.split(".")[::-1]
+    suffix_length = 1
+    for length in range(2, len(labels) + 1):
+        parent, label = ".".join(labels[: length - 1]), labels[length - 1]
+        if f"{parent}.!{label}" in rules:
+            suffix_length = length - 1
+            break
+        if f"{parent}.{label}" in rules or f"{parent}.*" in rules:
+            suffix_length = length
+    return ".".join(labels[suffix_length::-1]) if len(labels) > suffix_length else None
+
+
+def www_twin(host: str) -> str | None:
+    """The same name with or without `www.`."""
+    if is_address(host) or "." not in host.removeprefix("www."):
+        return None
+    return host[4:] if host.startswith("www.") else f"www.{host}"
