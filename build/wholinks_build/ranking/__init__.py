@@ -16,7 +16,7 @@ from wholinks_build.ranking.spectral import authority, eigenvector, katz
 from wholinks_build.ranking.sweeps import Graph, indegree, open_graph
 from wholinks_build.work.workers import Workers
 
-__all__ = ["RANKINGS", "Scores", "scores"]
+__all__ = ["RANKINGS", "Scores", "harmonic", "named", "pagerank", "scores"]
 
 RANKINGS: dict[str, Callable[[Graph], Scores]] = {
     "pagerank": pagerank,
@@ -28,9 +28,13 @@ RANKINGS: dict[str, Callable[[Graph], Scores]] = {
 }
 
 
-def scores(name: str, graph: Path, workers: Workers, scratch: Path) -> Scores:
-    """Rank the graph whose `out` and `in` files lie in that folder. Vectors past the budget go to `scratch`."""
+def named(name: str) -> Callable[[Graph], Scores]:
     if name not in RANKINGS:
         raise InputError(f"There is no ranking {quoted(name)}. Choose from {', '.join(RANKINGS)}.")
+    return RANKINGS[name]
+
+
+def scores(name: str, graph: Path, workers: Workers, scratch: Path) -> Scores:
+    """Rank the graph whose `out` and `in` files lie in that folder. Vectors past the budget go to `scratch`."""
     with open_graph(Csr.open(graph, "out"), Csr.open(graph, "in"), workers, scratch) as opened:
-        return RANKINGS[name](opened)
+        return named(name)(opened)

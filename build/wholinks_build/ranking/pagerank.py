@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from wholinks.errors import InputError
 from wholinks_build.ranking.core import Core
+from wholinks_build.ranking.extrapolation import Extrapolation
 from wholinks_build.ranking.result import DEFAULT_STOP, Scores, Stop, Vector
 from wholinks_build.ranking.sweeps import Graph
 from wholinks_build.work.arrays import Ids
@@ -36,7 +38,7 @@ class _Walk:
         graph, offsets = core.graph, core.graph.outbound.offsets
         self.scores = graph.zeros(core.size, np.float64)
         self.shares = graph.zeros(core.size, np.float64)
-        self.jumping = 1.0
+        self.held, self.jumping = 0.0, 1.0
         graph.fill(
             core.inbound,
             self.shares,
@@ -48,20 +50,38 @@ class _Walk:
         return by_links
 
     def rounds(self) -> Iterator[float]:
-        core, held = self.core, 0.0
+        core, graph = self.core, self.core.graph
+        extrapolation = Extrapolation(graph, core.inbound)
+        self._hold(graph.total(core.inbound, self._start))
         while True:
-            parts = core.graph.each(core.inbound, self._step)
-            core.swap()
-            before, held = held, math.fsum(part[0] for part in parts)
-            change = math.fsum(part[1] for part in parts) + abs(held - before)
-            self.jumping = 1 - self.damping * held
-            # Each round shrinks the error by the damping factor at least, and the last sweep is one more.
-            yield change * self.damping**2 / (1 - self.damping)
+            for step in extrapolation.steps:
+                parts = graph.each(core.inbound, partial(self._step, step))
+                before = self.held
+                self._hold(math.fsum(part[0] for part in parts))
+                change = math.fsum(part[1] for part in parts) + abs(self.held - before)
+                # Each round shrinks the error by the damping factor at least, and the last sweep is one more.
+                yield change * self.damping**2 / (1 - self.damping)
+            if weights := extrapolation.remaining_weights():
+                self._hold(graph.total(core.inbound, partial(self._leap, extrapolation, weights)))
 
-    def _step(self, block: slice) -> tuple[float, float]:
+    def _start(self, block: slice) -> float:
+        return self._set(block, self.arrivals(self.core.hosts[block], np.zeros(block.stop - block.start)))
+
+    def _step(self, step: Vector, block: slice) -> tuple[float, float]:
         core = self.core
         scores = self.arrivals(core.hosts[block], core.inbound.sums(block, core.current))
-        change = np.abs(scores - self.scores[block]).sum()
+        np.subtract(scores, self.scores[block], out=step[block])
+        return self._set(block, scores), float(np.abs(step[block]).sum())
+
+    def _leap(self, extrapolation: Extrapolation, weights: list[float], block: slice) -> float:
+        return self._set(block, np.maximum(self.scores[block] + extrapolation.mix(block, weights), 0))
+
+    def _set(self, block: slice, scores: Vector) -> float:
         self.scores[block] = scores
-        np.multiply(scores, self.shares[block], out=core.following[block])
-        return float(scores.sum()), float(change)
+        np.multiply(scores, self.shares[block], out=self.core.following[block])
+        return float(scores.sum())
+
+    def _hold(self, held: float) -> None:
+        """End a round in which the core's scores came to that sum."""
+        self.core.swap()
+        self.held, self.jumping = held, max(0, 1 - self.damping * held)

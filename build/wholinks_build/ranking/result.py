@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from wholinks.errors import InputError
 from wholinks_build.work.progress import progress
@@ -21,6 +22,15 @@ class Scores:
     label: str
     """Such as "pagerank", "harmonic (estimated)" or "katz (not converged)"."""
     converged: bool = True
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, ids: Any) -> Any:
+        return self.values[ids]
 
     @classmethod
     def iterated(cls, values: Vector, name: str, converged: bool) -> "Scores":
