@@ -8,7 +8,7 @@ LONGEST_NAME = 253
 _LONGEST_AUTHORITY = 4096
 
 # A scheme counts only with its slashes: `example.com:8080` has none, and `mailto:` is caught below.
-_AUTHORITY = re.compile(r"(?P<scheme>(?:[a-z][a-z0-9+.-]*:)?[/\\]{2}|https?:[/\\]?)?(?P<rest>[^/\\?#]*)", re.I | re.A)
+_AUTHORITY = re.compile(r"(?P<scheme>https?:[/\\]*|(?:[a-z][a-z0-9+.-]*:)?[/\\]{2})?(?P<rest>[^/\\?#]*)", re.I | re.A)
 _HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:.]{2,45}\]|[^:]+)(?::[0-9]*)?")
 _NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\]")
 _IPV4 = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")

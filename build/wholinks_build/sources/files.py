@@ -1,17 +1,20 @@
-"""Reads link lists."""
+"""Reads link lists and web archives, whichever the files turn out to be."""
 
 import hashlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-
-import numpy as np
+from threading import Event
 
 from wholinks.errors import InputError
-from wholinks.names import host_of, reverse
-from wholinks_build.index.name_table import NameTable
-from wholinks_build.index.raw import LeftOut, PairFile, Part, RawGraph
+from wholinks.provenance import SourceFile
+from wholinks_build.index.raw import RawGraph
+from wholinks_build.sources.finding import Found, find
+from wholinks_build.sources.kept import keep, stamp
+from wholinks_build.sources.lists.reading import read_lists
 from wholinks_build.sources.options import SourceOptions
-from wholinks_build.work.arrays import save
+from wholinks_build.sources.tally import WITHIN_ONE_HOST
 from wholinks_build.work.workers import Workers
 
 
@@ -23,34 +26,65 @@ def read_files(
     cache: Path,
     allow_empty: bool = False,
 ) -> RawGraph:
-    import pyarrow as pa
-    from pyarrow import csv
-
+    """`folder` is empty scratch. `cache` outlives the build, and is made only if there are archives."""
+    found = find(paths, folder, apart=options.names)
+    if (options.since or options.until) and not found.archives:
+        raise InputError("--since and --until choose among the captures of web archives, and no source is one.")
+    if options.since and options.until and options.since > options.until:
+        raise InputError(f"--since {options.since} is after --until {options.until}.")
+    archives = {member.path for member in found.archives if folder not in member.path.parents}
+    files = {member.path: found.names[member.path] for member in found.lists + found.archives}
+    if options.names and options.names.is_file():
+        files[options.names] = options.names.name
     graph = RawGraph([], {"sources": []})
-    for number, path in enumerate(paths):
+    given_up = Event()
+    with ThreadPoolExecutor(1) as hasher:
+        sources = [
+            hasher.submit(_describe, path, name, cache if path in archives else None, given_up)
+            for path, name in files.items()
+        ]
         try:
-            table = csv.read_csv(
-                path,
-                csv.ReadOptions(column_names=["source", "target"]),
-                csv.ParseOptions(delimiter="\t", quote_char=False),
-                csv.ConvertOptions(column_types={"source": pa.string(), "target": pa.string()}),
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(f"{path}: {error}") from None
-        cells = pa.chunked_array(table[0].chunks + table[1].chunks).combine_chunks().dictionary_encode()
-        keys = [reverse(host_of(cell) or "") for cell in cells.dictionary.to_pylist()]
-        pairs = cells.indices.to_numpy().astype(np.uint32).reshape(2, -1).T
-        named = np.array([bool(key) for key in keys])[pairs].all(axis=1)
-        pairs = pairs[named]
-        used, pairs = np.unique(pairs, return_inverse=True)
-        graph.rows += len(table)
-        if not named.all():
-            graph.left_out.setdefault("without a host", LeftOut()).count += int((~named).sum())
-        save(folder / f"{number}.pairs", pairs.astype(np.uint32))
-        names = NameTable.of(keys).take(used).save(folder / str(number))
-        graph.parts.append(Part((names,), (PairFile(folder / f"{number}.pairs"),)))
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        graph.provenance["sources"].append({"name": path.name, "bytes": path.stat().st_size, "sha256": digest})
-    if not graph.rows and not allow_empty:
-        raise InputError("The input holds no links.")
+            read_lists(found.lists, options, workers, folder, graph, allow_empty)
+            if found.archives:
+                from wholinks_build.sources.archives.reading import read_archives
+
+                read_archives(found, options, workers, folder, cache, graph)
+            graph.provenance["sources"] = [described for source in sources if (described := source.result())]
+        finally:
+            given_up.set()
+    _conclude(graph, found, paths, allow_empty)
     return graph
+
+
+def _describe(path: Path, name: str, cache: Path | None, given_up: Event) -> SourceFile | None:
+    """None for a file that cannot be read, which its reader reports."""
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        kept = cache / f"{stamp(path)}.sha256" if cache else None
+        if kept and kept.exists():
+            return {"name": name, "bytes": path.stat().st_size, "sha256": kept.read_text()}
+        digest, buffer = hashlib.sha256(), memoryview(bytearray(1 << 20))
+        while count := file.readinto(buffer):
+            if given_up.is_set():
+                return None
+            digest.update(buffer[:count])
+        if kept:
+            with suppress(OSError), keep(kept) as text:
+                text.write(digest.hexdigest())
+        return {"name": name, "bytes": file.tell(), "sha256": digest.hexdigest()}
+    return None
+
+
+def _conclude(graph: RawGraph, found: Found, paths: Sequence[Path], allow_empty: bool) -> None:
+    if found.passed_over:
+        first, more = found.passed_over[0].label, len(found.passed_over) - 1
+        graph.notes.append(f"Passed over as no link list or archive: {first}{f' and {more} more' if more else ''}.")
+    within = graph.left_out.get(WITHIN_ONE_HOST)
+    if within and 2 * within.count > graph.rows:
+        graph.notes.append(
+            "Most links stay within one host, as in any crawl of one site. The graph holds only links between hosts."
+        )
+    if graph.rows == sum(kind.count for kind in graph.left_out.values()) and not allow_empty:
+        label = "standard input" if str(paths[0]) == "-" else str(paths[0])
+        subject = f"{label}: it holds" if len(paths) == 1 else "The sources hold"
+        kinds = [f"Rows {name}: {kind.count:,}, such as {kind.example}." for name, kind in graph.left_out.items()]
+        raise InputError(" ".join([f"{subject} no links between hosts.", *kinds, *graph.notes]))

@@ -1,0 +1,151 @@
+"""Reduces archives to their host pairs. Run as a program, it does the jobs that are pickled on standard input.
+
+A job leaves two files: `.tsv` with its pairs, in which a host paired with itself was captured, and then `.json`
+with its `Summary`. This module imports neither NumPy nor Numba, so that a process is quick to start and small.
+"""
+
+import json
+import pickle
+import re
+import sys
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TextIO
+
+from wholinks.errors import quoted
+from wholinks.names import host_of
+from wholinks_build.sources.archives.records import Capture, Captures, DamageError
+from wholinks_build.sources.kept import keep
+from wholinks_build.sources.members import Member, UnreadableError
+from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+
+UNDECODED = "undecoded"
+OTHER_DATES = "other dates"
+
+# The scheme and authority of each URL that has either, in a text where a NUL comes before every URL.
+_ORIGINS = re.compile(r"\0[\x01- ]*((?:[a-zA-Z][a-zA-Z0-9+.-]*+:|[/\\]{2})[/\\]*[^/\\?#\0]{0,4096})")
+# Other schemes, such as `whatsapp://send`, have no host after their slashes.
+_SCHEMES = ("", "http", "https", "ftp", "ftps", "gopher", "gemini", "ws", "wss")
+_REMEMBERED_PAIRS = 100_000
+
+
+@dataclass(frozen=True)
+class Job:
+    member: Member
+    stem: Path
+    since: str
+    until: str
+    share: int = 0
+    shares: int = 1
+
+
+@dataclass
+class Summary:
+    rows: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, str] = field(default_factory=dict)
+    """Each begins with its record's number."""
+    days: list[str] = field(default_factory=list)
+    """The first and the last day of capture, if any is known."""
+    damage: str = ""
+    size: int = 0
+    """The bytes of the file of pairs."""
+
+
+@lru_cache(1 << 15)
+def _host_of_origin(origin: str, scheme: str) -> str | None:
+    """Empty if the URL is relative after all, as `https:page` is on a page of that scheme."""
+    own, _, rest = ("", "", origin) if origin[0] in "/\\" else origin.partition(":")
+    if own.lower() not in _SCHEMES:
+        return None
+    authority = rest.lstrip("/\\")
+    return "" if own.lower() == scheme and len(rest) - len(authority) < 2 else host_of(f"//{authority}")
+
+
+def _targets(urls: list[str], base: str | None, scheme: str) -> Counter[str | None]:
+    """How many of the URLs lead to each host. Relative ones lead to `base`."""
+    text = "\0" + "\0".join(urls)
+    origins = _ORIGINS.findall(text.replace("\n", "").replace("\r", "").replace("\t", ""))
+    hosts = Counter([_host_of_origin(origin, scheme) for origin in origins])
+    if relative := len(urls) - len(origins) + hosts.pop("", 0):
+        hosts[base] += relative
+    return hosts
+
+
+class _Reducer:
+    def __init__(self, job: Job, output: TextIO) -> None:
+        self.summary = Summary()
+        self._job, self._output = job, output
+        self._written: set[str] = set()
+
+    def add(self, capture: Capture, record: int) -> None:
+        job, summary, references = self._job, self.summary, capture.references
+        if capture.day < job.since or (job.until and not "" < capture.day <= job.until):
+            self._count(OTHER_DATES, 1)
+            return
+        scheme = capture.url.partition(":")[0].lower()
+        (source,) = _targets([capture.url.replace("\0", "")], None, scheme)
+        if capture.day and capture.day not in summary.days:
+            summary.days = [pick([capture.day, *summary.days]) for pick in (min, max)]
+        if source:
+            self._write(source, source)
+        if references is None:
+            self._count(UNDECODED, 1)
+            summary.examples.setdefault(UNDECODED, f"{record}: {quoted(capture.url)}")
+            return
+        base = next(iter(_targets([references.base], source, scheme))) if references.base else source
+        for urls, home in (references.urls, base or source), (references.redirects, source):
+            summary.rows += len(urls)
+            for target, count in _targets(urls, home, scheme).items() if urls else ():
+                if source and target and source != target:
+                    is_new = self._write(source, target)
+                    if is_new and count == 1:
+                        continue
+                    kind = REPEATED
+                else:
+                    kind = WITHIN_ONE_HOST if source and target else WITHOUT_A_HOST
+                    self._count(kind, count)
+                if kind not in summary.examples:
+                    url = next((url for url in urls if target in _targets([url], home, scheme)), "")
+                    summary.examples[kind] = f"{record}: {quoted(capture.url)} -> {quoted(url)}"
+
+    def _count(self, kind: str, count: int) -> None:
+        self.summary.counts[kind] = self.summary.counts.get(kind, 0) + count
+
+    def _write(self, source: str, target: str) -> bool:
+        line = f"{source}\t{target}\n"
+        if line in self._written:
+            return False
+        if len(self._written) == _REMEMBERED_PAIRS:
+            self._written.clear()
+        self._written.add(line)
+        self._output.write(line)
+        return True
+
+
+def reduce_archive(job: Job) -> None:
+    captures = None
+    with keep(job.stem.with_suffix(".tsv")) as output:
+        reducer = _Reducer(job, output)
+        summary = reducer.summary
+        try:
+            with job.member.open() as stream:
+                captures = Captures(stream, job.share, job.shares)
+                for capture in captures:
+                    reducer.add(capture, captures.record)
+        except (DamageError, UnreadableError) as error:
+            cause = error.cause if isinstance(error, UnreadableError) else str(error)
+            summary = Summary(damage=f"record {captures.record if captures else 1}: {cause}")
+        summary.size = output.tell()
+    with keep(job.stem.with_suffix(".json")) as output:
+        json.dump(asdict(summary), output)
+
+
+if __name__ == "__main__":
+    try:
+        for pickled in pickle.load(sys.stdin.buffer):
+            reduce_archive(pickled)
+    except OSError as failure:
+        sys.exit(f"{failure.filename or 'The result cannot be saved'}: {failure.strerror}")

@@ -1,0 +1,86 @@
+"""Finds what a page refers to, in its HTML or in a WAT record's summary of it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import webencodings
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from wholinks_build.sources.limits import MIB
+
+# Besides `href` and `src`, which count on every element.
+_OWN_ATTRIBUTE = {"form": "action", "object": "data"}
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+# A tree takes many times its text in memory, and time by the square of its depth.
+_PIECE, _PIECE_IF_DEEP, _MOST_UNCLOSED = 2 * MIB, 32 << 10, 20_000
+
+
+@dataclass
+class References:
+    urls: list[str] = field(default_factory=list)
+    base: str | None = None
+    redirects: list[str] = field(default_factory=list)
+    """From HTTP headers, so `base` does not apply to them."""
+
+    def add_headers(self, status: int, location: str | None, refresh: str | None) -> None:
+        if 300 <= status < 400 and location:
+            self.redirects.append(location)
+        if refresh:
+            self.redirects += _refresh_target(refresh)
+
+    def add_html(self, html: bytes, charset: str | None) -> None:
+        encoding = webencodings.lookup(charset or "")
+        if encoding and encoding.name != "utf-8":
+            html = webencodings.decode(html, encoding)[0].encode()
+        for piece in _pieces(html):
+            tree = LexborHTMLParser(piece, encoding=encoding is None, options=LexborDocumentOptions.WO_EVENTS)
+            urls = [node.attrs["href"] or "" for node in tree.css("[href]")]
+            for node in tree.css("[src], base[href], form[action], object[data], meta[http-equiv]"):
+                tag, attributes = node.tag or "", node.attrs
+                if tag == "base" and "href" in attributes:
+                    urls.remove(base := attributes["href"] or "")
+                    self.base = base if self.base is None else self.base
+                elif tag == "meta":
+                    self._add_meta(attributes.get("http-equiv"), attributes.get("content"))
+                else:
+                    urls.append(attributes.get(_OWN_ATTRIBUTE.get(tag, "src")) or "")
+            self.urls += urls
+
+    def add_wat(self, response: dict[str, Any]) -> None:
+        headers = {name.lower(): _first(value) for name, value in response.get("Headers", {}).items()}
+        status = str(response.get("Response-Message", {}).get("Status"))
+        self.add_headers(int(status) if status.isdecimal() else 0, headers.get("location"), headers.get("refresh"))
+        html = response.get("HTML-Metadata", {})
+        head = html.get("Head", {})
+        self.base = head.get("Base")
+        for link in (*html.get("Links", ()), *head.get("Link", ()), *head.get("Scripts", ())):
+            tag, _, attribute = link.get("path", "").lower().partition("@/")
+            if attribute in ("href", "src", _OWN_ATTRIBUTE.get(tag)):
+                self.urls.append(link.get("url") or link.get("href") or "")
+        for meta in head.get("Metas", ()):
+            self._add_meta(meta.get("http-equiv"), meta.get("content"))
+
+    def _add_meta(self, name: str | None, content: str | None) -> None:
+        if name and content and name.lower() == "refresh":
+            self.urls += _refresh_target(content)
+
+
+def _first(value: Any) -> str:
+    """WAT files hold a repeated header as a list."""
+    return str(value[0] if isinstance(value, list) and value else value)
+
+
+def _refresh_target(content: str) -> list[str]:
+    return [found[1]] if (found := _REFRESH.match(content)) else []
+
+
+def _pieces(html: bytes) -> Iterator[bytes]:
+    """The page whole, unless it is huge or has a great many open elements. Pieces are cut before a tag."""
+    deep = len(html) > 1 << 18 and html.count(b"<") - 2 * html.count(b"</") > _MOST_UNCLOSED
+    start, size = 0, _PIECE_IF_DEEP if deep else _PIECE
+    while (end := html.find(b"<", start + size)) >= 0:
+        yield html[start:end]
+        start = end
+    yield html[start:]

@@ -1,0 +1,111 @@
+"""Opens a file, or a file in a ZIP, as plain bytes. The first bytes decide how, never the name."""
+
+import bz2
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from isal import igzip, isal_zlib
+
+from wholinks.errors import InputError, quoted
+from wholinks.zstd import zstd
+from wholinks_build.sources.limits import FREELY_UNPACKED, MOST_GROWTH
+
+_COMPRESSIONS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
+    b"\x1f\x8b": ("gzip", igzip.open),
+    b"\x28\xb5\x2f\xfd": ("zstd", zstd.open),
+    b"\x50\x2a\x4d\x18": ("zstd", zstd.open),  # pzstd begins with a skippable frame.
+    b"\xfd7zXZ\x00": ("xz", lzma.open),
+    **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
+}
+_DAMAGE = (OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_MOST_LAYERS = 3
+
+
+class UnreadableError(InputError):
+    """The bytes of a file cannot be had, or are past a limit."""
+
+    def __init__(self, label: str, cause: str) -> None:
+        super().__init__(f"{label}: {cause}")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    label: str
+    """What messages call it."""
+    size: int
+    """Its bytes on disk."""
+    entry: int | None = None
+    """Its number in the ZIP at `path`."""
+
+    @contextmanager
+    def open(self, advance: Callable[[int], object] = int) -> Iterator[io.BufferedReader]:
+        """The unpacked bytes. `advance` is told of each stretch of the file that has been read."""
+        with ExitStack() as stack:
+            stream: Any
+            try:
+                stream = file = stack.enter_context(self.path.open("rb"))
+                if self.entry is not None:
+                    bundle = stack.enter_context(zipfile.ZipFile(file))
+                    stream = stack.enter_context(bundle.open(bundle.infolist()[self.entry]))
+            except OSError as error:
+                raise UnreadableError(self.label, f"it cannot be read: {error.strerror}.") from None
+            except (zipfile.BadZipFile, RuntimeError) as error:
+                cause = "it needs a password" if "password" in str(error) else quoted(error)
+                raise UnreadableError(self.label, f"it cannot be unpacked: {cause}.") from None
+            start = file.tell()
+            packing = "file" if self.entry is None else "ZIP"
+            for _ in range(_MOST_LAYERS):
+                guard = _Guard(stream, self.label, packing, lambda: file.tell() - start)
+                stream = io.BufferedReader(guard, 1 << 16)
+                first = stream.peek(8)
+                found = next((how for magic, how in _COMPRESSIONS.items() if first.startswith(magic)), None)
+                if found is None:
+                    guard.advance = advance
+                    yield stream
+                    return
+                packing, stream = found[0], stack.enter_context(found[1](stream))
+            raise UnreadableError(self.label, "it is compressed more than twice over. Unpack it first.")
+
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(512)
+
+
+class _Guard(io.RawIOBase):
+    """Names a decompressor's failures, and stops it when it gives too much."""
+
+    def __init__(self, stream: Any, label: str, packing: str, taken: Callable[[], int]) -> None:
+        self.advance: Callable[[int], object] = int
+        self._stream, self._label, self._packing, self._taken = stream, label, packing, taken
+        self._given = self._told = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._given
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count: int = self._stream.readinto(buffer)
+        except EOFError:
+            raise UnreadableError(self._label, f"the {self._packing} stream ends early: it is cut short.") from None
+        except _DAMAGE as error:
+            raise UnreadableError(self._label, f"the {self._packing} stream is damaged: {quoted(error)}.") from None
+        self._given += count
+        taken = self._taken()
+        if self._given > max(FREELY_UNPACKED, MOST_GROWTH * taken):
+            cause = f"it unpacks to more than {MOST_GROWTH} times its size, which is the limit. Unpack it first."
+            raise UnreadableError(self._label, cause)
+        self.advance(taken - self._told)
+        self._told = taken
+        return count

@@ -1,0 +1,6 @@
+"""The summary's words for rows that give no link."""
+
+WITHIN_ONE_HOST = "within one host"
+WITHOUT_A_HOST = "without a host"
+LOST = "lost"
+REPEATED = "repeated"
