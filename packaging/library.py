@@ -12,8 +12,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 
-# Pyodide imports these as it starts, for features that the page never uses: an event loop, an installer
-# and help texts. With them it would load twice as many modules.
+# Pyodide imports these as it starts, for features that the page never uses: an event loop, an installer,
+# coloured tracebacks and help texts. With them it would load twice as many modules.
 STAND_INS = {
     "asyncio/__init__.py": b"",
     "pyodide/__init__.py": b"",
@@ -23,12 +23,16 @@ STAND_INS = {
         b"SITE_PACKAGES = DSO_DIR = Folder()\n"
         b"def init_loaded_packages(): pass\n"
     ),
+    "traceback.py": (
+        b"def format_exception(kind, error, trace): return [repr(error)]\n"
+        b"def print_exception(kind, error, trace): print(repr(error), file=__import__('sys').stderr)\n"
+    ),
     "_pyodide/docstring.py": b"def get_cmeth_docstring(function):\n    return ''\n",
 }
 
 # The library imports these only when they are first used, so no import statement of ours names them.
 LOADED_LATE = [
-    *("annotationlib", "copyreg", "heapq", "linecache", "traceback", "unicodedata", "warnings"),
+    *("annotationlib", "copyreg", "heapq", "linecache", "unicodedata", "warnings"),
     *(f"encodings.{codec}" for codec in ("ascii", "cp437", "latin_1", "punycode", "utf_8_sig")),
 ]
 

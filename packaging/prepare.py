@@ -1,6 +1,5 @@
 """Prepares the browser runtime in build/wholinks_build/runtime/. Run it again after the reader gains an import."""
 
-import gzip
 import hashlib
 import importlib.metadata
 import os
@@ -10,7 +9,10 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+
+import deflate
 
 from library import bytecode, library_imports, trimmed_library
 
@@ -46,9 +48,14 @@ def fetch_pyodide() -> Path:
     return folder
 
 
+def compress(content: bytes) -> bytes:
+    """libdeflate's best gzip is 4% smaller than zlib's, which every first visit gains."""
+    return bytes(deflate.gzip_compress(content, 12))
+
+
 def idna_sources() -> dict[str, bytes]:
     package = importlib.metadata.distribution("idna")
-    return {f"idna/{name}.py": package.locate_file(f"idna/{name}.py").read_bytes() for name in IDNA_MODULES}
+    return {f"idna/{name}.py": Path(str(package.locate_file(f"idna/{name}.py"))).read_bytes() for name in IDNA_MODULES}
 
 
 def notices() -> bytes:
@@ -65,25 +72,26 @@ def main() -> None:
     idna = idna_sources()
     imports = library_imports([*reader.values(), *idna.values()])
     recipe = {path.name: path.read_bytes() for path in HERE.glob("*.*") if path.is_file()}
+    recipe_key = bundle["digest"](recipe)
     library_key = bundle["digest"](recipe | idna | {"imports": " ".join(imports).encode()})
     reader_name = bundle["reader_name"](reader)
 
     def library() -> bytes:
         pyodide = fetch_pyodide()
-        return bytes(bundle["archive"](bytecode(pyodide, trimmed_library(pyodide, imports) | idna)))
+        return compress(bundle["archive"](bytecode(pyodide, trimmed_library(pyodide, imports) | idna)))
 
     def stock(name: str) -> bytes:
         return (fetch_pyodide() / name).read_bytes()
 
     # Each file, with what its content depends on and how it is made.
-    slow_files = {
-        "python.bin": (PYODIDE, lambda: gzip.compress(stock("pyodide.asm.wasm"), mtime=0)),
-        "engine.bin": (PYODIDE, lambda: gzip.compress(stock("pyodide.asm.mjs"), mtime=0)),
-        "engine.js": (PYODIDE, lambda: stock("pyodide.asm.mjs")),
-        "loader.bin": (PYODIDE, lambda: gzip.compress(stock("pyodide.mjs"), mtime=0)),
-        "loader.js": (PYODIDE, lambda: stock("pyodide.mjs")),
+    slow_files: dict[str, tuple[str, Callable[[], bytes]]] = {
+        "python.bin": (recipe_key, lambda: compress(stock("pyodide.asm.wasm"))),
+        "engine.bin": (recipe_key, lambda: compress(stock("pyodide.asm.mjs"))),
+        "engine.js": (recipe_key, lambda: stock("pyodide.asm.mjs")),
+        "loader.bin": (recipe_key, lambda: compress(stock("pyodide.mjs"))),
+        "loader.js": (recipe_key, lambda: stock("pyodide.mjs")),
         "library.bin": (library_key, library),
-        reader_name: (PYODIDE, lambda: bundle["archive"](bytecode(fetch_pyodide(), reader))),
+        reader_name: (recipe_key, lambda: compress(bundle["archive"](bytecode(fetch_pyodide(), reader)))),
     }
     files = {"NOTICES.txt": notices()}
     for name, (key, make) in slow_files.items():

@@ -41,12 +41,12 @@ def reader_name(sources: Mapping[str, bytes]) -> str:
 
 
 def archive(files: Mapping[str, bytes]) -> bytes:
-    """A stored ZIP, gzipped as a whole: smaller than deflating each file, and Python need inflate nothing."""
+    """A stored ZIP, to be gzipped as a whole: smaller than deflating each file, and Python need inflate nothing."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as stored:
         for name, content in sorted(files.items()):
             stored.writestr(zipfile.ZipInfo(name), content)
-    return gzip.compress(buffer.getvalue(), mtime=0)
+    return buffer.getvalue()
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -64,8 +64,8 @@ def current_reader(package: Path, prepared: Path) -> bytes:
     if path.exists():
         return path.read_bytes()
     if sys.version_info[:2] != (3, 14):
-        return archive(sources)  # Pyodide then compiles them at each start.
-    content = archive({name + "c": _compiled(name, source) for name, source in sources.items()})
+        return gzip.compress(archive(sources), mtime=0)  # Pyodide then compiles them at each start.
+    content = gzip.compress(archive({name + "c": _compiled(name, source) for name, source in sources.items()}), mtime=0)
     with contextlib.suppress(OSError):  # Keeping it only saves time.
         write_whole(path, content)
     return content

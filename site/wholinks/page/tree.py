@@ -1,0 +1,68 @@
+"""Element trees, and the few shapes that every view uses. The page draws a tree; the builder writes it as HTML."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# A tag, its attributes, then its children, each a node or a text.
+Node = tuple[Any, ...]
+Child = Node | str | None
+
+
+def el(tag: str, attributes: dict[str, str], *children: Child) -> Node:
+    """Children that are None or empty are left out."""
+    return (tag, attributes, *filter(None, children))
+
+
+def paragraph(*children: Child) -> Node:
+    return el("p", {}, *children)
+
+
+def aside(*children: Child) -> Node:
+    return el("p", {"class": "quiet"}, *children)
+
+
+def link(address: str, *children: Child, current: bool = False) -> Node:
+    return ("a", {"href": address, "aria-current": "page"} if current else {"href": address}, *children)
+
+
+def link_away(url: str, text: str, label: str = "") -> Node:
+    attributes = {"href": url, "rel": "nofollow noopener noreferrer"}
+    return ("a", attributes | {"aria-label": label} if label else attributes, text)
+
+
+def notice(kind: str, heading: Node, *children: Child) -> Node:
+    return el("div", {"class": f"notice {kind}"}, heading, *children)
+
+
+def chips(label: str, links: Sequence[Node]) -> Node | None:
+    return el("p", {"class": "chips"}, label and ("span", {}, label), *links) if links else None
+
+
+def card(heading: str, *children: Child) -> Node:
+    return el("section", {"class": "card"}, ("h2", {}, heading), *children)
+
+
+def figures(*entries: tuple[str, str]) -> Node:
+    pairs: list[Node] = [("div", {}, ("dt", {}, name), ("dd", {}, value)) for name, value in entries]
+    return ("dl", {"class": "figures"}, *pairs)
+
+
+def bar_chart(heading: str, counts: Iterable[tuple[str, int]], note: str = "") -> Node:
+    counts = list(counts)
+    longest = max([1, *(count for _, count in counts)])
+    cells: list[Node] = []
+    for name, count in counts:
+        width = max(100 * count / longest, 1) if count else 0
+        bar = ("svg", {"aria-hidden": "true"}, ("rect", {"width": f"{width:.1f}%", "height": "100%"}))
+        cells += [("span", {}, name), bar, ("span", {}, f"{count:,}")]
+    return card(heading, el("div", {"class": "bars"}, *cells), aside(note) if note else None)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    if len(names) > 5:
+        names = [*names[:4], f"{len(names) - 4:,} more"]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)

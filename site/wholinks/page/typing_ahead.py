@@ -1,0 +1,61 @@
+"""What happens while someone types: names to offer, and the reads of the hosts that they may be about to ask for."""
+
+from collections import Counter
+
+from wholinks.fetch.query import Query, both
+from wholinks.names import host_of
+from wholinks.page.address import Address
+from wholinks.page.lists import both_forms
+from wholinks.page.views import meant_by, view_of
+from wholinks.questions.inquiry import Graphs
+from wholinks.questions.suggestions import relatives, search
+from wholinks.site import Site
+from wholinks.stored.reader import GraphReader
+
+_OPTIONS = 7
+_ENDINGS = 3
+_known_endings: dict[str, list[str]] = {}
+
+
+def _option(host: str) -> dict[str, str]:
+    return {"host": host, "label": both_forms(host)}
+
+
+def suggest(graphs: Graphs, text: str) -> Query[dict[str, object]]:
+    """Options from the best names, which are at hand, and guesses at the whole name, to be read ahead."""
+    host = host_of(text)
+    if host is None:
+        return {"options": [], "guesses": []}
+    graph = next(iter(graphs.values()))
+    typed = host + "." * text.endswith(f"{host[-1]}.")
+    names = yield from search(graph, typed, _OPTIONS)
+    guesses = [host] if "." in host and typed == host else []
+    # Names are stored last label first, so nothing can be read until that label is known. Most are easy to guess.
+    stem, _, begun = typed.rpartition(".")
+    if stem not in ("", "www") and text.lower().endswith(typed):
+        endings = yield from _endings(graph)
+        guesses += [f"{stem}.{ending}" for ending in endings if ending.startswith(begun)][:_ENDINGS]
+    if len(typed) > 3:
+        guesses += names[:1]
+    return {"options": [_option(name) for name in names], "guesses": list(dict.fromkeys(guesses))}
+
+
+def _endings(graph: GraphReader) -> Query[list[str]]:
+    """The last labels of the best names, the most common first."""
+    if (endings := _known_endings.get(build := graph.entry["data"]["id"])) is None:
+        counts = Counter([name.rpartition(".")[2] for name in (yield from graph.best_names())])
+        endings = _known_endings[build] = [ending for ending, _ in counts.most_common()]
+    return endings
+
+
+def warm(site: Site, graphs: Graphs, address: Address) -> Query[dict[str, str] | None]:
+    """Read all that a search for this host would, if it exists, in the same ranges, so that a search can share them."""
+    host = address["q"]
+    as_domain = "level" in (yield from meant_by(graphs, host))
+    graph = graphs["domain"] if as_domain else next(iter(graphs.values()))
+    name = host.removeprefix("www.") if as_domain else host
+    (found,), _ = yield from both(graph.find([name], ["in"]), relatives(graphs, host))
+    if found is None:
+        return None
+    yield from view_of(site, graphs, address)
+    return _option(host)

@@ -1,0 +1,42 @@
+/** Text, or an element: its tag, its attributes and its children. */
+type Tree = string | [string, Record<string, string>, ...Tree[]];
+
+/** What Python makes of a URL's parameters. */
+interface View {
+  state: "ready" | "missing" | "error";
+  title: string;
+  /** The parameters in their usual form. */
+  query: string;
+  /** What the search field shows. */
+  field: string;
+  /** The parameters that the next search keeps. */
+  kept: string;
+  content: Tree[];
+}
+
+interface Suggestion {
+  host: string;
+  label: string;
+}
+
+interface Cost {
+  bytes: number;
+  requests: number;
+}
+
+/** Where the runtime and the data are: at URLs, in the HTML file as base64, or in a ZIP. */
+interface Start {
+  site?: string;
+  runtime?: string;
+  embedded?: Record<string, string>;
+  zip?: File;
+}
+
+type Job = "view" | "suggest" | "warm" | "export";
+type ToWorker = { start: Start } | { zip: File } | { id: number; job: Job; text: string } | { cancel: number };
+type FromWorker =
+  | { progress: number }
+  | { fatal: string }
+  | { id: number; json: string; cost: Cost }
+  | { id: number; piece: Blob }
+  | { id: number; failure: string };

@@ -1,0 +1,33 @@
+// Turns Python's element trees into elements. Text never passes through a parser, so it stays text.
+
+const SVG_TAGS = new Set(["svg", "rect"]);
+
+/** @param {Tree} tree @returns {Node} */
+export function draw(tree) {
+  if (typeof tree === "string") return document.createTextNode(tree);
+  const [tag, attributes, ...children] = tree;
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const name in attributes) element.setAttribute(name, attributes[name]);
+  for (const child of children) element.appendChild(draw(child));
+  return element;
+}
+
+/** An element that every page has. @param {string} id */
+export function part(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`The page's template lacks #${id}.`);
+  return element;
+}
+
+/** The answer for a failure that Python cannot report, because it does not run. @param {string} cause @returns {Tree} */
+export function failureNotice(cause) {
+  return ["div", { class: "notice error", role: "alert" }, ["h1", {}, "This page cannot answer"], ["p", {}, cause]];
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  if (bytes < 1e3) return `${bytes} bytes`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

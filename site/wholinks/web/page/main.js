@@ -1,0 +1,228 @@
+// The page: turns clicks, keys and URLs into questions for Python, and shows the newest answer.
+
+import { download } from "./download.js";
+import { draw, failureNotice, part, size } from "./draw.js";
+import { Python } from "./python.js";
+import { Suggestions } from "./suggestions.js";
+
+// Servers refuse long URLs, but never see what follows a #.
+const LONGEST_QUERY = 2000;
+const root = document.documentElement;
+const isSite = "runtime" in root.dataset;
+const firstAddress = location.pathname;
+
+let progress = 1;
+const python = new Python((fraction) => {
+  progress = fraction;
+  showProgress();
+});
+let cancelView = () => {};
+let cancelSuggestions = () => {};
+/** @type {Map<string, ReturnType<Python["ask"]>>} */
+let readingAhead = new Map();
+let typings = 0;
+/** @type {Suggestions} */
+let suggestions;
+/** @type {Promise<Record<string, string>> | undefined} */
+let readyPages;
+
+const searchField = () => /** @type {HTMLInputElement} */ (part("q"));
+
+function showProgress() {
+  const bar = /** @type {HTMLProgressElement | null} */ (document.getElementById("progress"));
+  if (!bar) return;
+  bar.value = Math.max(progress, 0.03);
+  bar.hidden = progress === 1;
+}
+
+function currentQuery() {
+  if (location.hash.startsWith("#?")) return location.hash.slice(2);
+  return location.search.slice(1) || (location.pathname === firstAddress && root.dataset.query) || "";
+}
+
+/** @param {string} query */
+function addressOf(query) {
+  const page = document.baseURI.replace(/[?#].*/, "");
+  return query ? `${page}${query.length > LONGEST_QUERY ? "#" : ""}?${query}` : page;
+}
+
+/** @param {string} query @param {boolean} [isNewPlace] */
+async function show(query, isNewPlace) {
+  const began = performance.now();
+  const typingsBefore = typings;
+  const results = part("results");
+  cancelView();
+  python.start();
+  const { done, cancel } = python.ask("view", query);
+  cancelView = cancel;
+  results.dataset.state = "loading";
+  results.setAttribute("aria-busy", "true");
+  if (!python.isUp) part("cost").textContent = "Starting. A first visit loads about 4.5 MB; later ones do not.";
+  /** @type {View} */
+  let view;
+  let cost;
+  try {
+    ({ result: view, cost } = await done);
+  } catch (error) {
+    const content = [failureNotice(/** @type {Error} */ (error).message)];
+    view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
+  }
+  const hadFocus = results.contains(document.activeElement);
+  results.replaceChildren(...view.content.map(draw));
+  Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
+  results.removeAttribute("aria-busy");
+  if (typings === typingsBefore) searchField().value = view.field;
+  part("cost").textContent = cost ? costLine(cost, performance.now() - began) : "";
+  remember(view, isNewPlace);
+  if (isNewPlace) scrollTo(0, 0);
+  if (hadFocus) /** @type {HTMLElement} */ (results.querySelector(".tabs [aria-current]") ?? results).focus();
+}
+
+/** @param {View} view @param {boolean} [isNewPlace] */
+function remember(view, isNewPlace) {
+  if (view.query !== currentQuery())
+    history[isNewPlace ? "pushState" : "replaceState"](null, "", addressOf(view.query));
+  document.title = view.title;
+}
+
+/** @param {Cost} cost @param {number} milliseconds */
+function costLine({ bytes, requests }, milliseconds) {
+  const time = `${Math.round(milliseconds).toLocaleString("en")} ms`;
+  if (!requests) return `0 bytes, 0 requests, ${time}: all that it needed was here already.`;
+  return `${size(bytes)}, ${requests} ${requests === 1 ? "request" : "requests"}, ${time}.`;
+}
+
+/** Starts Python, and gets the list of pages that can answer in the meantime. */
+function wake() {
+  python.start();
+  if (!isSite || location.protocol === "file:") return;
+  readyPages ??= fetch(new URL("pages.json", document.baseURI), { signal: AbortSignal.timeout(2000) })
+    .then((reply) => reply.json())
+    .catch(() => ({}));
+}
+
+/** @param {string} text */
+function typedQuery(text) {
+  return [text && new URLSearchParams({ q: text }), part("results").dataset.kept].filter(Boolean).join("&");
+}
+
+/** @param {string} text */
+async function search(text) {
+  typings++;
+  suggestions.show([]);
+  readAhead([]);
+  show(typedQuery(text), true);
+  if (python.isUp || part("results").dataset.kept) return;
+  const asked = cancelView;
+  const page = (await readyPages)?.[text.toLowerCase()];
+  const isStillWanted = !python.isUp && asked === cancelView;
+  if (typeof page === "string" && isStillWanted) location.assign(new URL(page, document.baseURI));
+}
+
+/** Reads the answers for these hosts, and drops those begun for others. Gives the hosts that exist.
+ * @param {string[]} hosts @returns {Promise<Suggestion[]>} */
+async function readAhead(hosts) {
+  const before = readingAhead;
+  readingAhead = new Map(hosts.map(typedQuery).map((query) => [query, before.get(query) ?? python.ask("warm", query)]));
+  for (const [query, { cancel }] of before) if (!readingAhead.has(query)) cancel();
+  const found = await Promise.all([...readingAhead.values()].map(({ done }) => done.catch(ignore)));
+  return found.map((job) => job?.result).filter(Boolean);
+}
+
+async function suggest() {
+  const typing = ++typings;
+  const isCurrent = () => typing === typings && document.activeElement === searchField();
+  suggestions.forgetChoice();
+  wake();
+  cancelSuggestions();
+  const { done, cancel } = python.ask("suggest", typedQuery(searchField().value.trim()));
+  cancelSuggestions = cancel;
+  /** @type {{ options: Suggestion[], guesses: string[] }} */
+  const { options, guesses } = (await done).result;
+  if (!isCurrent()) return;
+  suggestions.show(options);
+  const further = (await readAhead(guesses)).filter(({ host }) => !options.some((option) => option.host === host));
+  if (isCurrent() && further.length) suggestions.show([...options, ...further]);
+}
+
+/** A failure to look ahead shows when the question is really asked. */
+function ignore() {}
+
+/** @param {MouseEvent} event */
+function onClick(event) {
+  const target = /** @type {Element} */ (event.target);
+  const button = /** @type {HTMLElement | null} */ (target.closest("[data-export]"));
+  if (button) {
+    python.start();
+    download(python, button, part("results").dataset.query ?? currentQuery());
+  }
+  const link = target.closest("a");
+  if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  // A link to a pre-rendered page also names its question.
+  const address = (python.isUp && link.dataset.live) || link.getAttribute("href");
+  if (!address?.startsWith("?")) return;
+  event.preventDefault();
+  show(address.slice(1), true);
+}
+
+/** @param {SubmitEvent} event */
+function onSubmit(event) {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (form.id === "search") {
+    event.preventDefault();
+    search(suggestions.chosen ?? searchField().value.trim());
+  } else if (part("results").contains(form)) {
+    event.preventDefault();
+    show(String(new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]))), true);
+  }
+}
+
+/** @param {File | undefined} file */
+function openZip(file) {
+  if (!file) return;
+  python.start();
+  python.open(file);
+  show(part("results").dataset.query ?? currentQuery());
+}
+
+function mount() {
+  document.getElementById("unscripted")?.remove();
+  const field = searchField();
+  suggestions = new Suggestions(field, part("suggestions"), (host) => readAhead([host]));
+  field.addEventListener("input", () => suggest().catch(ignore));
+  field.addEventListener("focus", () => field.select());
+  addEventListener("click", onClick);
+  addEventListener("submit", onSubmit);
+  addEventListener("popstate", () => show(currentQuery()));
+  for (const touch of ["pointerdown", "keydown"]) addEventListener(touch, wake, { once: true });
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || /** @type {Element} */ (event.target).matches("input, textarea, select")) return;
+    event.preventDefault();
+    field.focus();
+  });
+  const picker = /** @type {HTMLInputElement | null} */ (document.getElementById("zip"));
+  if (picker) {
+    picker.addEventListener("change", () => openZip(picker.files?.[0]));
+    addEventListener("dragover", (event) => event.preventDefault());
+    addEventListener("drop", (event) => {
+      event.preventDefault();
+      openZip(event.dataTransfer?.files[0]);
+    });
+    python.start();
+  } else if (root.classList.contains("asked")) {
+    part("results").replaceChildren();
+    show(currentQuery());
+  }
+  root.classList.remove("asked");
+  showProgress();
+}
+
+// This runs in the head, before anything is painted, so a question never shows the front page first.
+const base = document.querySelector("base");
+base?.setAttribute("href", base.href);
+root.classList.add("scripted");
+if (!isSite || location.protocol === "file:" || currentQuery() !== (root.dataset.query ?? "")) {
+  root.classList.add("asked");
+  if (isSite) python.start();
+}
+addEventListener("DOMContentLoaded", mount);

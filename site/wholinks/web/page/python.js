@@ -1,0 +1,115 @@
+// The page's end of the worker in which Python runs.
+
+/** @typedef {{ result: any, cost: Cost }} Done */
+/** @typedef {{ resolve(done: Done): void, reject(error: Error): void, onPiece?(piece: Blob): void }} Waiting */
+
+const WORKER_PATIENCE_MS = 20_000;
+
+export class Python {
+  isUp = false;
+  /** @type {Worker | undefined} */
+  #worker;
+  /** @type {Error | undefined} */
+  #failure;
+  /** @type {Map<number, Waiting>} */
+  #waiting = new Map();
+  #lastId = 0;
+  #timer = 0;
+  #onProgress;
+
+  /** @param {(fraction: number) => void} onProgress */
+  constructor(onProgress) {
+    this.#onProgress = onProgress;
+  }
+
+  /** Does nothing while a worker runs. After a failure it tries again. */
+  start() {
+    if (this.#worker) return;
+    this.#failure = undefined;
+    const { runtime } = document.documentElement.dataset;
+    if (runtime && location.protocol === "file:") {
+      this.#fail(
+        "It was opened from disk, where browsers do not let it read its data. Run “wholinks serve” on its folder, " +
+          "or make a file that opens by double-click with “wholinks pack FOLDER -o graph.html”.",
+      );
+    } else if (typeof WebAssembly !== "object" || typeof DecompressionStream !== "function") {
+      this.#fail("This browser is too old, or has WebAssembly turned off. Turn it on, or try another browser.");
+    } else if (runtime) {
+      const folder = new URL(runtime, document.baseURI).href;
+      this.#launch(`${folder}worker.js`, { runtime: folder, site: new URL(".", document.baseURI).href });
+    } else {
+      const blocks = [...document.querySelectorAll("script[data-file]")];
+      const embedded = Object.fromEntries(blocks.map((block) => [block.getAttribute("data-file"), block.textContent]));
+      // From file://, Chromium refuses a module worker at a blob: URL and takes one at a data: URL.
+      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded });
+    }
+  }
+
+  /** @param {Job} job @param {string} text @param {(piece: Blob) => void} [onPiece] */
+  ask(job, text, onPiece) {
+    const id = ++this.#lastId;
+    /** @type {Promise<Done>} */
+    const done = new Promise((resolve, reject) => {
+      if (this.#failure) return reject(this.#failure);
+      this.#waiting.set(id, { resolve, reject, onPiece });
+      this.#send({ id, job, text });
+    });
+    const cancel = () => this.#waiting.delete(id) && this.#send({ cancel: id });
+    return { done, cancel };
+  }
+
+  /** @param {File} zip */
+  open(zip) {
+    this.#send({ zip });
+  }
+
+  /** @param {ToWorker} message */
+  #send(message) {
+    this.#worker?.postMessage(message);
+  }
+
+  /** @param {string} script @param {Start} start */
+  #launch(script, start) {
+    const broken = start.runtime
+      ? `Its script ${script} is missing, is not served as JavaScript, or is blocked by the host's content ` +
+        "security policy. If the site has just been rebuilt, reload the page."
+      : "The file is cut short or damaged: its runtime is incomplete. Download it again.";
+    try {
+      this.#worker = new Worker(script, { type: "module" });
+    } catch {
+      return this.#fail(broken);
+    }
+    this.#worker.onerror = (event) => this.#fail(this.isUp ? `Python stopped: ${event.message}` : broken);
+    this.#worker.onmessage = (event) => this.#receive(event.data);
+    this.#timer = setTimeout(() => this.#fail(`The host timed out before it sent ${script}.`), WORKER_PATIENCE_MS);
+    this.#onProgress(0);
+    this.#send({ start });
+  }
+
+  /** @param {FromWorker} message */
+  #receive(message) {
+    clearTimeout(this.#timer);
+    if ("fatal" in message) return this.#fail(message.fatal);
+    if ("progress" in message) {
+      this.isUp = message.progress === 1;
+      return this.#onProgress(message.progress);
+    }
+    const waiting = this.#waiting.get(message.id);
+    if ("piece" in message) return waiting?.onPiece?.(message.piece);
+    this.#waiting.delete(message.id);
+    if ("failure" in message) waiting?.reject(new Error(message.failure));
+    else waiting?.resolve({ result: JSON.parse(message.json), cost: message.cost });
+  }
+
+  /** @param {string} cause */
+  #fail(cause) {
+    clearTimeout(this.#timer);
+    this.#worker?.terminate();
+    this.#worker = undefined;
+    this.isUp = false;
+    this.#failure = new Error(cause);
+    this.#onProgress(1);
+    for (const { reject } of this.#waiting.values()) reject(this.#failure);
+    this.#waiting.clear();
+  }
+}

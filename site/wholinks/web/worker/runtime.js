@@ -1,0 +1,120 @@
+// Starts Pyodide from gzipped files, so that neither the host's compression nor its MIME types matter.
+
+import { embeddedFile, fetchWatched } from "./bytes.js";
+
+const RUNTIME_BYTES = 4.5e6;
+const RUNTIME_STALL_SECONDS = 8;
+const RUNTIME_ATTEMPTS = 3;
+const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
+
+/** Resolves to the Python module that the page talks to.
+ * @param {Start} start @param {(fraction: number) => void} onProgress @returns {Promise<any>} */
+export async function startPython(start, onProgress) {
+  try {
+    new WebAssembly.Module(EMPTY_MODULE);
+  } catch {
+    throw new Error(
+      "The host's content security policy forbids WebAssembly. Its owner must add 'wasm-unsafe-eval' to script-src.",
+    );
+  }
+  let loaded = 0;
+  /** @param {number} bytes */
+  const count = (bytes) => {
+    loaded += bytes;
+    onProgress(0.85 * Math.min(loaded / RUNTIME_BYTES, 1));
+  };
+  /** @param {string} name */
+  const bytesOf = (name) => inflate(start, name, count, (file) => file.arrayBuffer());
+  /** @param {string} name */
+  const script = async (name) => {
+    const url = URL.createObjectURL(new Blob([await bytesOf(`${name}.bin`)], { type: "text/javascript" }));
+    // A host's policy may forbid blob: scripts. The plain copy is larger, where the host does not compress.
+    return import(url).catch((error) => (start.runtime ? import(`${start.runtime}${name}.js`) : Promise.reject(error)));
+  };
+  const [module, loader, engine, library, reader] = await Promise.all([
+    inflate(start, "python.bin", count, (file) => WebAssembly.compileStreaming(file)),
+    script("loader"),
+    script("engine"),
+    bytesOf("library.bin"),
+    bytesOf("reader.bin"),
+  ]);
+  const pyodide = await withFilesAtHand(module, library, () =>
+    loader.loadPyodide({
+      indexURL: "https://runtime.invalid/",
+      createPyodideModule: engine.default,
+      lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
+      env: { PYTHONPATH: "/reader.zip" },
+      /** @param {any} files */
+      fsInit: (files) => files.writeFile("/reader.zip", new Uint8Array(reader)),
+    }),
+  );
+  return pyodide.pyimport("wholinks.page.bridge");
+}
+
+/** Pyodide insists on fetching its two large files, and never settles if the WebAssembly fails. So both are handed to it.
+ * @param {WebAssembly.Module} module @param {ArrayBuffer} library @param {() => Promise<any>} load */
+async function withFilesAtHand(module, library, load) {
+  const { fetch } = globalThis;
+  const { instantiateStreaming } = WebAssembly;
+  try {
+    return await new Promise((resolve, reject) => {
+      globalThis.fetch = async (url) => new Response(String(url).endsWith(".zip") ? library : null);
+      WebAssembly.instantiateStreaming = async (_, imports) => {
+        const instance = WebAssembly.instantiate(module, imports);
+        instance.catch(reject);
+        return { module, instance: await instance };
+      };
+      load().then(resolve, reject);
+    });
+  } finally {
+    globalThis.fetch = fetch;
+    WebAssembly.instantiateStreaming = instantiateStreaming;
+  }
+}
+
+/** Reads one file of the runtime. The reader, which retries for the data, is not running yet.
+ * @template T @param {Start} start @param {string} name @param {(bytes: number) => void} count
+ * @param {(file: Response) => Promise<T>} consume @returns {Promise<T>} */
+async function inflate(start, name, count, consume) {
+  const url = `${start.runtime ?? "runtime/"}${name}`;
+  for (let attempt = 1; ; attempt++) {
+    let cause = "could not be fetched";
+    try {
+      const { status, body } = start.embedded
+        ? { status: 200, body: new Blob([embeddedFile(start.embedded, url) ?? ""]).stream() }
+        : await fetchAsStream(url, attempt > 1, count);
+      cause = status === 200 ? "is damaged, cut short, or another file" : `was answered with HTTP ${status}`;
+      if (status !== 200) throw new Error(cause);
+      const inflated = body.pipeThrough(new DecompressionStream("gzip"));
+      return await consume(new Response(inflated, { headers: { "Content-Type": "application/wasm" } }));
+    } catch (error) {
+      const { name: kind, message } = /** @type {Error} */ (error);
+      if (kind === "CompileError") throw new Error(`This browser cannot run Python's WebAssembly: ${message}`);
+      if (kind === "TimeoutError") cause = "timed out";
+      if (start.embedded) throw new Error(`The file is damaged: ${url} in it cannot be read. Download it again.`);
+      if (attempt === RUNTIME_ATTEMPTS) {
+        throw new Error(`The runtime file ${url} ${cause}. If the site has just been rebuilt, reload the page.`);
+      }
+      await new Promise((resolve) => setTimeout(resolve, 400 * attempt));
+    }
+  }
+}
+
+/** @param {string} url @param {boolean} fresh @param {(bytes: number) => void} count */
+async function fetchAsStream(url, fresh, count) {
+  const { response, next, stop } = await fetchWatched(
+    url,
+    { cache: fresh ? "reload" : "force-cache" },
+    RUNTIME_STALL_SECONDS,
+  );
+  const body = new ReadableStream({
+    async pull(stream) {
+      const piece = await next();
+      if (!piece) return stream.close();
+      count(piece.length);
+      stream.enqueue(piece);
+    },
+    cancel: stop,
+  });
+  return { status: response.status, body };
+}
