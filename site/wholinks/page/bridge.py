@@ -19,7 +19,7 @@ Job = Generator[list[Request] | str, list[Reply], Any]
 
 _ROWS_A_PIECE = 1 << 14
 
-_site = Site("")
+_site = _NO_ZIP_YET = Site("")
 _jobs: dict[int, Job] = {}
 
 
@@ -55,6 +55,8 @@ def _step(job: Job, replies: Any) -> str:
 
 
 def _opened(site: Site) -> Plan[None]:
+    if site is _NO_ZIP_YET:
+        raise InputError("Choose a snapshot first: a ZIP that `wholinks pack` made.")
     if not hasattr(site, "manifest"):
         yield from site.open()
 

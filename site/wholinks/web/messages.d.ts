@@ -29,6 +29,7 @@ interface Start {
   site?: string;
   runtime?: string;
   embedded?: Record<string, string>;
+  awaitsZip?: boolean;
   zip?: File;
 }
 

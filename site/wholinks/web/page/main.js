@@ -182,7 +182,8 @@ function openZip(file) {
   if (!file) return;
   python.start();
   python.open(file);
-  show(part("results").dataset.query ?? currentQuery());
+  document.querySelector(".picker")?.classList.add("used");
+  show(currentQuery());
 }
 
 function mount() {

@@ -40,8 +40,9 @@ export class Python {
     } else {
       const blocks = [...document.querySelectorAll("script[data-file]")];
       const embedded = Object.fromEntries(blocks.map((block) => [block.getAttribute("data-file"), block.textContent]));
+      const awaitsZip = document.getElementById("zip") !== null;
       // From file://, Chromium refuses a module worker at a blob: URL and takes one at a data: URL.
-      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded });
+      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded, awaitsZip });
     }
   }
 

@@ -137,7 +137,7 @@ async function boot(start) {
   if (start.site) fetchBootData(start.site).catch(() => {});
   tell({ progress: 0 });
   const python = await startPython(start, (progress) => tell({ progress }));
-  python.open_site(start.site ?? "");
+  if (!start.awaitsZip) python.open_site(start.site ?? "");
   tell({ progress: 1 });
   return python;
 }

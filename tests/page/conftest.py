@@ -1,0 +1,42 @@
+import pytest
+
+from page.sites import serve, small_site
+from support.browser import answer, chromium
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def folder(tmp_path_factory):
+    return small_site(tmp_path_factory.mktemp("page"))
+
+
+@pytest.fixture(scope="package")
+def host(folder):
+    with serve(folder) as host:
+        yield host
+
+
+@pytest.fixture(scope="package")
+def live(browser, host):
+    """One page with Python up, which the tests share."""
+    page = browser.new_page()
+    page.goto(f"{host.url}index.html?view=top")
+    assert answer(page) == "ready"
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def fresh(browser):
+    """A first visit. Any uncaught error fails the test."""
+    page = browser.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert errors == []
