@@ -19,7 +19,7 @@ def _ending(suffixes: str) -> re.Pattern[str]:
 
 _ARCHIVE = _ending("warc|arc|wat|wacz")
 _TABLE = _ending("csv|tsv|parquet|xlsx|gdf")
-_COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf|wet")
+_COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf")
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini)$|(?i:readme|licen[sc]e)(?:\.\w+)?$")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 

@@ -24,7 +24,14 @@ _COMPRESSIONS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
     b"\xfd7zXZ\x00": ("xz", lzma.open),
     **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
 }
-_DAMAGE = (OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+)
 _MOST_LAYERS = 3
 
 

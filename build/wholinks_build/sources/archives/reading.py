@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -33,6 +34,8 @@ _PROCESS_MEMORY = 120_000_000
 # Starting a process costs as much as reading about this much.
 _WORTH_A_PROCESS = 2 * MIB
 _LARGEST_BATCH = 128 * MIB
+# Otherwise glibc returns each page's tree to the system, and a third of the parser's time goes to page faults.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 * MIB), "MALLOC_MMAP_THRESHOLD_": str(8 * MIB)}
 
 
 def read_archives(
@@ -44,6 +47,10 @@ def read_archives(
         / stamp(member.path, member.entry, since, until, _RULES)
         for member in found.archives
     }
+    for home in homes.values():
+        # What looked like damage may have been a failing disk, so it is trusted only in order to skip.
+        if not options.skip_damaged and any(summary.damage for _, summary in _kept(home)):
+            shutil.rmtree(home)
     unread = [member for member, home in homes.items() if not _kept(home)]
     if unread:
         _run([Job(member, homes[member], since, until) for member in unread], workers)
@@ -58,7 +65,7 @@ def read_archives(
         )
     if damaged:
         graph.notes.append(f"Skipped as damaged:{listing}")
-        graph.provenance["skipped"] = [found.names[member.path] for member in damaged]
+        graph.provenance["skipped"] = list(dict.fromkeys(found.names[member.path] for member in damaged))
     whole = [(member, *piece) for member, kept in results.items() if member not in damaged for piece in kept]
     _account([(member, summary) for member, _, summary in whole], graph)
     files = [file for _, file, _ in whole]
@@ -125,7 +132,7 @@ def _batches(jobs: list[Job], count: int) -> list[list[Job]]:
 
 def _in_a_process(jobs: list[Job]) -> int:
     """A plain subprocess: `multiprocessing` would run the caller's script again, and Dask's workers forbid it."""
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    environment = {**_KEEP_FREED_MEMORY, **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     command = [sys.executable, "-P", "-m", reduce_archive.__module__]
     ended = subprocess.run(command, input=pickle.dumps(jobs), capture_output=True, env=environment, check=False)
     if ended.returncode:

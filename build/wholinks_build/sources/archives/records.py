@@ -165,7 +165,7 @@ def _charset(media: str) -> str | None:
     return found[1] if (found := _CHARSET.search(media.lower())) else None
 
 
-def _http(message: bytes, decode: Literal["none", "content", "transfer", "all"]) -> WarcRecord:
+def _http(message: bytes, decode: Literal["none", "content"] = "content") -> WarcRecord:
     """A record of its own, so that a fault in the response cannot stop the archive's reader."""
     record = WarcRecord.from_bytes(_HTTP_RECORD % len(message) + message)
     record.parse_http(auto_decode=decode, max_header_len=LONGEST_HEADERS, quirks_mode=True)
@@ -191,35 +191,40 @@ def _response(block: _Block) -> References | None:
     references.add_headers(headers.status_code or 0, headers.get("Location"), headers.get("Refresh"))
     media = (headers.get("Content-Type") or "").lower()
     if media.startswith(_HTML) or (not media and message[split:].lstrip().startswith(b"<")):
-        body: bytes | None = message[split:] + block.page()
-        if body and (headers.get("Content-Encoding") or headers.get("Transfer-Encoding")):
-            body = _decoded(message[:split], body)
-        if body is None:
-            return references if references.redirects else None
+        body = message[split:] + block.page()
+        if "chunked" in (headers.get("Transfer-Encoding") or "").lower():
+            body = _unchunked(body)
+        if body and (encoding := headers.get("Content-Encoding")):
+            if (page := _decompressed(body, encoding.lower())) is None:
+                return references if references.redirects else None
+            body = page
         references.add_html(body, _charset(media))
     return references
 
 
-def _decoded(head: bytes, body: bytes) -> bytes | None:
+def _unchunked(body: bytes) -> bytes:
+    """warcio's reader takes a body that is cut short, or whose chunks the crawler has joined already."""
+    from warcio.bufferedreaders import ChunkedDataReader
+
+    return bytes(ChunkedDataReader(io.BytesIO(body)).read())
+
+
+def _decompressed(body: bytes, encoding: str) -> bytes | None:
     """As much of the page as there is. Crawlers often undo an encoding and keep the header that names it."""
-    modes: tuple[Literal["all", "content", "transfer"], ...] = ("all", "content", "transfer")
-    for mode in modes:
-        page = bytearray()
-        with suppress(OSError):
-            reader = _http(head + body, mode).reader
-            while len(page) <= LARGEST_PAGE and (more := reader.read(1 << 16)):
-                page += more
-        if mode == "transfer" and b"deflate" in head.lower():
-            with suppress(zlib.error):  # Some servers leave out the zlib wrapper.
-                page = bytearray(zlib.decompressobj(-15).decompress(page, LARGEST_PAGE + 1)) or page
-        if len(page) > LARGEST_PAGE:
-            raise DamageError(_TOO_LARGE)
-        if page and (mode == "all" or _is_markup(page)):
-            return bytes(page)
-    return body if _is_markup(body) or not body.strip(b"0\r\n") else None
+    page = bytearray()
+    with suppress(OSError):
+        reader = _http(f"HTTP/1.1 200 OK\r\nContent-Encoding: {encoding}\r\n\r\n".encode() + body).reader
+        while len(page) <= LARGEST_PAGE and (more := reader.read(1 << 16)):
+            page += more
+    if not page and encoding == "deflate":
+        with suppress(zlib.error):  # Some servers leave out the zlib wrapper.
+            page += zlib.decompressobj(-15).decompress(body, LARGEST_PAGE + 1)
+    if len(page) > LARGEST_PAGE:
+        raise DamageError(_TOO_LARGE)
+    return bytes(page) or (body if _is_markup(body) else None)
 
 
-def _is_markup(page: bytes | bytearray) -> bool:
+def _is_markup(page: bytes) -> bool:
     return re.match(rb"[^\x00-\x08<]{0,1024}<[!?a-zA-Z]", page) is not None
 
 

@@ -19,11 +19,12 @@ _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="([A-Z]+)([0-9]+):([A-Z]+)([0-9]
 
 @contextmanager
 def _reading(label: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    failures = (OSError, *errors)
     try:
         yield
     except InputError:
         raise
-    except (OSError, *errors) as error:
+    except failures as error:
         raise InputError(f"{label}: it cannot be read as {kind}; it may be cut short: {quoted(error, 160)}.") from None
 
 
@@ -68,7 +69,7 @@ def sheets(file: IO[bytes], label: str) -> Iterator[Table]:
         book = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         for name in names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 place = f"{label}, sheet {quoted(name)}"
                 head = [[cell_text(value) for value in row] for row in islice(sheet.iter_rows(), HEAD_ROWS)]

@@ -82,7 +82,7 @@ class Collector:
             if found := int(np.count_nonzero(flags := flags & used)):
                 self.counts[kind] += found
                 self._show(kind, order, rows, int(flags.argmax()))
-                used[flags] = False
+                np.logical_and(used, ~flags, out=used)
 
         used = np.ones(len(sources), np.bool_)
         if rows.header:
@@ -93,13 +93,12 @@ class Collector:
         if rows.lost is not None:
             leave_out(LOST, rows.lost)
         leave_out(WITHOUT_A_HOST, (sources | targets) < 0)
-        if (within := (sources == targets) & used).any():
-            self._hosts.keep(sources[within])
-            if self._marks_captures:
-                self._captured.append(sources[within])
-            leave_out(WITHIN_ONE_HOST, within)
-        pairs = np.stack((sources, targets) if used.all() else (sources[used], targets[used]), axis=1)
-        self._hosts.keep(pairs.ravel())
+        pairs = np.stack((sources, targets), axis=1)
+        self._hosts.keep(_where(used, pairs).ravel())
+        if self._marks_captures:
+            self._captured.append(sources[sources == targets])
+        leave_out(WITHIN_ONE_HOST, sources == targets)
+        pairs = _where(used, pairs)
         with self._pairs.open("ab") as file:
             file.write(pairs.ravel().data)
         if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
@@ -124,6 +123,10 @@ class Collector:
                 save(captured, np.concatenate([np.zeros(0, np.int32), *self._captured]))
             self.parts.append(Part((names.save(self._pairs.with_suffix("")),), (PairFile(self._pairs),), captured))
         self._begin()
+
+
+def _where(flags: Flags, pairs: Numbers) -> Numbers:
+    return pairs if flags.all() else pairs.take(np.flatnonzero(flags), axis=0)
 
 
 def collect(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from wholinks.errors import InputError, quoted
 from wholinks.names import is_address
 from wholinks_build.sources.lists.hosts import host_in
-from wholinks_build.sources.lists.table import Layout, Table
+from wholinks_build.sources.lists.table import HEAD_ROWS, Layout, Table
 
 _THING = "(?:page|url|uri|host|hostname|domain|site|website|address|node|id|name|link)"
 _SOURCE = re.compile(rf"{_THING}?(?:source|src|from|origin|referring|referr?er|linking|linker|backlink){_THING}{{0,2}}")
@@ -24,7 +24,7 @@ _LOST = ("lostlink", "islost", "flagdeleted", "loststatus", "lostreason", "lost"
 _STATE = ("linkstatus", "linkstate")
 _ID = re.compile(r"id|nodeid|node|index|vertex|name|")
 _LABEL = ("label", "host", "hostname", "domain", "url", "name")
-_NUMBER = re.compile(r"[0-9]+")
+_NUMBER = re.compile(r"[0-9]+(?:\.0)?")
 
 
 class NoColumnsError(InputError):
@@ -40,6 +40,8 @@ class LinkColumns:
     """That column's plain name."""
     numbered: bool
     """The ends are numbers rather than names."""
+    doubtful_header: bool
+    """The first row was passed over for its looks alone."""
 
 
 def plain(name: str) -> str:
@@ -55,7 +57,7 @@ def looks_like_host(cell: str) -> bool:
 
 
 def _is_comment(row: Sequence[str]) -> bool:
-    return row[0].startswith(("#", "%", "sep="))
+    return row[0].startswith(("#", "%", "sep=", "```"))
 
 
 def _is_number(cell: str) -> bool:
@@ -70,13 +72,20 @@ class _Head:
         rows = [(at, row) for at, row in enumerate(table.head) if "".join(row).strip()]
         body = [(at, row) for at, row in rows if not _is_comment(row)]
         start = _first_data(body)
-        above = [(at, row) for at, row in rows if at <= start]
-        named = [(at, names) for at, row in above if _names_columns(names := _uncommented(row), asked)]
         data = [row for at, row in body if at >= start]
         width = Counter(map(len, data)).most_common(1)[0][0] if data else 0
+        first_link = next((at for at, row in body if sum(map(looks_like_host, row[:500])) > 1), start)
+        named = [
+            (at, names)
+            for at, row in rows
+            if at <= max(start, first_link)
+            and _names_columns(names := _uncommented(row), asked)
+            and (len(names) == width or not _is_comment(row))
+        ]
         filled = max((_filled(row) for row in data), default=0)
         titles = [(at, row) for at, row in body if at < start and _filled(row) >= min(2, filled)]
         found = rows[:1] if table.named else named[-1:] or [(at, row) for at, row in titles if len(row) >= width][-1:]
+        self.is_known = bool(named or table.named)
         self.header = [name.strip() for name in found[0][1]] if found else None
         self.skip = found[0][0] + 1 if found else _past_titles(body, start)
         self.rows = [row for at, row in body if at >= self.skip]
@@ -105,7 +114,7 @@ class _Head:
         found = exact or [at for at, own in enumerate(self.names) if own and own == plain(name)]
         if len(found) == 1:
             return found[0]
-        if not found and _is_number(name) and 1 <= int(name) <= self.width:
+        if not found and name.strip().isdecimal() and 1 <= int(name) <= self.width:
             return int(name) - 1
         raise self.refusal(f"it has {'several columns' if found else 'no column'} {quoted(name)}")
 
@@ -132,12 +141,12 @@ def _names_columns(row: list[str], asked: Sequence[str]) -> bool:
     names = [plain(cell) for cell in row if "//" not in cell]
     if words := [plain(name) for name in asked if name and not _is_number(name)]:
         return all(word in names for word in words)
-    ends = any(map(_SOURCE.fullmatch, names)) and any(map(_TARGET.fullmatch, names))
-    return ends and sum(map(_is_end, names)) >= min(len(names) // 2, 2) and len(names) > 1
+    sources, targets, pages, links = ({*filter(kind.fullmatch, names)} for kind in (_SOURCE, _TARGET, _PAGE, _LINK))
+    return bool(sources | pages) and bool(targets | links) and not any(map(looks_like_host, row))
 
 
-def _is_end(name: str) -> bool:
-    return bool(_SOURCE.fullmatch(name) or _TARGET.fullmatch(name))
+def _is_pair(row: list[str]) -> bool:
+    return len(row) > 1 and all(map(host_in, row[:2]))
 
 
 def _first_data(body: list[tuple[int, list[str]]]) -> int:
@@ -151,12 +160,12 @@ def _first_data(body: list[tuple[int, list[str]]]) -> int:
         # Rows with one host are data too, if they are as full as the first with two.
         while first and counts[first - 1] and _filled(body[first - 1][1]) >= min(2, _filled(body[first][1])):
             first -= 1
-        later = {cell.strip() for _, row in body[first:] for cell in row}
-        recurs = first > 0 and any(cell.strip() in later for cell in body[first - 1][1] if host_in(cell))
-        mixed = 4 * sum(count < usual for count in counts[first:]) > len(counts) - first
-        if not (recurs or mixed):
-            return body[first][0]
-        break
+        # Names of one label are hosts too. A row of them is a header only if the table has no others like it.
+        pairs = [_is_pair(row) and not count for (_, row), count in zip(body, counts, strict=True)]
+        later = {cell.strip() for _, row in body[first:] for cell in row if not _is_number(cell)} - {""}
+        if first and pairs[first - 1] and (sum(pairs) > 1 or later.intersection(map(str.strip, body[first - 1][1]))):
+            first = pairs.index(True)
+        return body[first][0]
     return next((at for at, row in body if _filled(row) > 1), body[0][0] if body else 0)
 
 
@@ -165,9 +174,14 @@ def _past_titles(body: list[tuple[int, list[str]]], start: int) -> int:
     return next((at for at, row in body if at < start and any(map(looks_like_host, row))), start)
 
 
-def link_columns(table: Table, asked: tuple[str, str] | None, target_given: bool, keep_lost: bool) -> LinkColumns:
+def link_columns(
+    table: Table, asked: tuple[str, str] | None, target_given: bool, keep_lost: bool
+) -> LinkColumns | None:
+    """None if the table has a header and no rows."""
     chosen = asked or table.columns
     head = _Head(table, chosen or ())
+    if not head.rows and len(table.head) < HEAD_ROWS:
+        return None
     if chosen:
         ends = [head.pick(name) for name in chosen if name]
         if len(set(ends)) < len(ends):
@@ -183,7 +197,9 @@ def link_columns(table: Table, asked: tuple[str, str] | None, target_given: bool
     lost = None if keep_lost else next((name for name in _LOST + _STATE if name in head.names), None)
     wanted = [*ends, head.names.index(lost)] if lost else ends
     sample = head.column(ends[0])
-    return LinkColumns(head.layout(wanted), len(ends) == 2, lost, bool(sample) and all(map(_is_number, sample)))
+    numbered = bool(sample) and all(map(_is_number, sample))
+    doubtful = bool(chosen and head.header and not head.is_known)
+    return LinkColumns(head.layout(wanted), len(ends) == 2, lost, numbered, doubtful)
 
 
 def _by_names(head: _Head, target_given: bool) -> list[int]:
@@ -216,8 +232,14 @@ def _by_values(head: _Head) -> list[int]:
             [cell for cell in head.column(1 - at) if host_in(cell) and re.search("[a-zA-Z]", cell)] if at < 2 else []
         )
         return [0, 1] if head.width == 2 and 2 * len(words) > len(head.rows) else head.hosts
-    if head.width < 2 or not any(len(row) > 1 and host_in(row[0]) and host_in(row[1]) for row in head.rows):
-        raise head.refusal("it holds no links: no column has host names, URLs or ids", "Is it the right file?")
+    # Any word may be a host's name, so only its shape tells a list of them from prose.
+    pairs = [
+        row
+        for row in head.rows
+        if _is_pair(row) and (_is_number(row[0]) or not re.search("[a-z]{2}", "".join(row[2:])))
+    ]
+    if 2 * len(pairs) <= len(head.rows):
+        raise head.refusal("it holds no links: no column has host names, URLs or ids")
     return [0, 1]
 
 

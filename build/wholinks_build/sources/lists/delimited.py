@@ -8,24 +8,30 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wholinks.errors import InputError
 from wholinks_build.sources.limits import LONGEST_LINE
+from wholinks_build.sources.lists.bits import bits_of, pieces_between, quotes_pair_up
 from wholinks_build.sources.lists.columns import looks_like_host
 from wholinks_build.sources.lists.table import HEAD_ROWS, PADDING, Batch, Cells, Layout, Rows, Table
 from wholinks_build.sources.lists.text import NEWLINE, Block, after_last_line, blocks, refuse_long_lines, without_lines
-from wholinks_build.work.arrays import Bytes, Offsets
+from wholinks_build.work.arrays import Offsets
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _SPACES = " "
-_YEAR_AND_HOSTS = "|\t"
-_UK_WEB_ARCHIVE = re.compile(r"\d{4}\|[^|\t]*\|[^|\t]*\t")
-_QUOTE, _RETURN = b'"\r'
+# Its rows are `year|source|target`, a separator and a count. Both signs together stand as their delimiter.
+_UK_WEB_ARCHIVE = re.compile(r'"?\d{4}\|[^|\t]*\|[^|\t,;]*([\t,;])"?\d[^|]*$')
+_QUOTE = ord('"')
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
 
@@ -39,11 +45,13 @@ def delimited_table(first: bytes, chunks: Iterator[bytes], label: str, line: int
 
     def batches(layout: Layout) -> Iterator[Batch]:
         skipped = ends[layout.skip - 1] if layout.skip else 0
+        if skipped > layout.skip and not _is_strict_csv(lines[:skipped], delimiter):
+            raise _QuoteError(f"{label}, line {line + next(at for at, end in enumerate(ends) if end > at + 1)}")
         text = chain([without_lines(first, skipped)], chunks)
         cut = partial(_after_last_row, delimiter) if _has_quoting(delimiter) else after_last_line
         return (partial(_rows, block, delimiter, layout) for block in blocks(text, label, line + skipped, cut))
 
-    return Table(label, head, batches, ("2", "3") if delimiter == _YEAR_AND_HOSTS else None)
+    return Table(label, head, batches, ("2", "3") if len(delimiter) == 2 else None)
 
 
 def tab_separated(block: Block) -> Rows:
@@ -52,16 +60,16 @@ def tab_separated(block: Block) -> Rows:
 
 
 def _has_quoting(delimiter: str) -> bool:
-    return delimiter not in (_SPACES, _YEAR_AND_HOSTS)
+    return len(delimiter) == 1 and delimiter != _SPACES
 
 
 def _head(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
     """The rows, and the number of lines up to the end of each."""
     if _has_quoting(delimiter):
-        reader = csv.reader((line.replace("\r", "") for line in lines), delimiter=delimiter, skipinitialspace=True)
+        reader = _csv_reader(lines, delimiter)
         rows = [(row, reader.line_num) for row in reader]
         return [row for row, _ in rows], [end for _, end in rows]
-    cells = [line.split() if delimiter == _SPACES else re.split(r"[|\t]", line.rstrip()) for line in lines]
+    cells = [line.split() if delimiter == _SPACES else re.split(f"[{delimiter}]", line.rstrip()) for line in lines]
     return cells, list(range(1, len(lines) + 1))
 
 
@@ -70,20 +78,20 @@ def _delimiter(lines: list[str]) -> str:
     if declared := re.match(r'"?sep=([,;|\t])', lines[0] if lines else ""):
         return declared[1]
     lines = [line[:4096] for line in lines if line.strip() and line[0] not in "#%"][:50]
-    if 2 * sum(bool(_UK_WEB_ARCHIVE.match(line)) for line in lines) > len(lines):
-        return _YEAR_AND_HOSTS
+    dated = [found[1] for line in lines if (found := _UK_WEB_ARCHIVE.match(line))]
+    if 2 * len(dated) > len(lines):
+        return f"|{dated[0]}"
 
     def merit(delimiter: str) -> tuple[int, int]:
         rows = _head(lines, delimiter)[0]
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        even = max(widths.values(), default=0)
-        return sum(min(2, sum(map(looks_like_host, row))) for row in rows) + even, -(delimiter == _SPACES)
+        hosts = sum(min(2, sum(map(looks_like_host, row[:100]))) for row in rows)
+        # A list of single URLs may hold a few commas, which separate nothing.
+        if delimiter != "\t" and 2 * widths.total() < len(rows):
+            return 0, 0
+        return hosts, max(widths.values(), default=0)
 
-    def splits_urls(delimiter: str) -> bool:
-        """A list of single URLs may hold commas, and they separate nothing."""
-        return 2 * sum(delimiter in line for line in lines) < len(lines)
-
-    return max((mark for mark in "\t,;| " if mark == "\t" or not splits_urls(mark)), key=merit)
+    return max("\t,;| ", key=merit)
 
 
 def _after_last_row(delimiter: str, text: bytes) -> int:
@@ -119,7 +127,7 @@ def _rows(block: Block, delimiter: str, layout: Layout) -> Rows:
         return _by_arrow(block, delimiter, layout) or _by_csv(block, delimiter, layout)
     # Most tab-separated files know no quoting. Quotes count only where the lines are not whole rows without them.
     grid = _Grid(block, delimiter)
-    if (grid.widths != layout.width).any():
+    if not grid.is_even(layout.width):
         with suppress(_QuoteError):
             return _by_arrow(block, delimiter, layout) or _by_csv(block, delimiter, layout)
     return grid.rows(layout)
@@ -142,27 +150,41 @@ class _Grid:
     def __init__(self, block: Block, delimiter: str) -> None:
         self._block, self._delimiter = block, delimiter
         self._data = data = np.frombuffer(block.text + PADDING, np.uint8)
-        marks = data == NEWLINE
-        for mark in " \t\r" if delimiter == _SPACES else delimiter:
-            marks |= data == ord(mark)
-        stops = np.flatnonzero(marks)
-        starts = np.concatenate(([0], stops[:-1] + 1))
-        ends_line = data.take(stops) == NEWLINE
-        if delimiter == _SPACES:
-            filled = (stops > starts) | ends_line
-            starts, stops, ends_line = starts[filled], stops[filled], ends_line[filled]
-        self._starts, self._stops = starts, stops
-        self._lasts = np.flatnonzero(ends_line)
-        self.widths = np.diff(self._lasts, prepend=-1)
+        self._bare = not any(sign in block.text for sign in (b"/", b"\r", b" ") if sign.decode() != delimiter)
+        self._starts, self._stops = pieces_between(
+            bits_of(data, " \t\r\n" if delimiter == _SPACES else delimiter + "\n")
+        )
+
+    def is_even(self, width: int) -> bool:
+        """Whether every line has that many cells."""
+        if len(self._stops) != width * self._block.line_count:
+            return False
+        return bool((self._data.take(self._stops[width - 1 :: width]) == NEWLINE).all())
 
     def rows(self, layout: Layout) -> Rows:
-        widths, lasts = self.widths, self._lasts
+        width, data = layout.width, self._data
+        aligned = self._delimiter == _SPACES and (self._starts == self._stops).any()
+        if not aligned and self.is_even(width) and not self._doubtful(self._starts[::width]).any():
+            spans = [(self._starts[at::width].copy(), self._stops[at::width].copy()) for at in layout.wanted]
+            return Rows([Cells(data, *span, self._bare) for span in spans], self._block.place)
+        return self._uneven_rows(layout)
+
+    def _doubtful(self, line_starts: Offsets) -> NDArray[np.bool_]:
+        """Comments and empty rows begin with a sign or a separator, and hardly any other row does."""
+        leads = self._data.take(line_starts)
+        return np.logical_or(leads < ord("0"), leads == ord(self._delimiter[0]))
+
+    def _uneven_rows(self, layout: Layout) -> Rows:
+        ends_line = self._data.take(self._stops) == NEWLINE
+        if self._delimiter == _SPACES:
+            filled = np.flatnonzero((self._stops > self._starts) | ends_line)
+            self._starts, self._stops, ends_line = self._starts[filled], self._stops[filled], ends_line[filled]
+        lasts = np.flatnonzero(ends_line)
+        widths = np.diff(lasts, prepend=-1)
         firsts = lasts - widths + 1
-        leads = self._data.take(self._starts.take(firsts))
         lines = np.arange(len(lasts))
-        # Comments and empty rows begin with a sign or a separator, and hardly any other row does.
-        if len(doubtful := np.flatnonzero((leads < ord("0")) | (leads == ord(self._delimiter[0])))):
-            comments = np.isin(leads[doubtful], list(b"#%"))
+        if len(doubtful := np.flatnonzero(self._doubtful(self._starts.take(firsts)))):
+            comments = np.isin(self._data[self._starts[firsts[doubtful]]], list(b"#%"))
             if layout.header is not None:
                 comments &= widths[doubtful] != layout.width
             empty = self._are_blank(firsts[doubtful], lasts[doubtful])
@@ -177,10 +199,10 @@ class _Grid:
             cells = np.minimum(firsts + column, lasts)
             starts, stops = self._starts.take(cells), self._stops.take(cells)
             np.copyto(starts, stops, where=widths <= column)
-            columns.append(Cells(self._data, starts, stops))
+            columns.append(Cells(self._data, starts, stops, self._bare))
         return Rows(columns, lambda row: self._block.place(lines[row]))
 
-    def _are_blank(self, firsts: Offsets, lasts: Offsets) -> np.ndarray:
+    def _are_blank(self, firsts: Offsets, lasts: Offsets) -> NDArray[np.bool_]:
         """Which runs of cells hold nothing but spaces."""
         filled = (self._data > ord(" ")) & (self._data != ord(self._delimiter[0]))
         bounds = np.stack((self._starts[firsts], self._stops[lasts] + 1), axis=1).ravel()
@@ -205,19 +227,12 @@ def _by_arrow(block: Block, delimiter: str, layout: Layout) -> Rows | None:
         )
     except pa.ArrowException:
         return None
-    if len(table) != block.line_count and not _quotes_pair_up(np.frombuffer(block.text, np.uint8), delimiter):
+    if len(table) != block.line_count and not quotes_pair_up(np.frombuffer(block.text, np.uint8), delimiter):
         return None
     columns = [Cells.from_arrow(column) for column in table.columns]
     if _open_quote(block.text, len(block.text), delimiter) >= 0 or _may_hide_rows(columns[:2]):
         return None
     return Rows(columns, lambda row: block.place(next(islice(_records(block, delimiter, layout), row, None))[0]))
-
-
-def _quotes_pair_up(data: Bytes, delimiter: str) -> bool:
-    quotes = np.flatnonzero(data == _QUOTE)
-    edges = np.zeros(256, np.bool_)
-    edges[[ord(delimiter), NEWLINE, _RETURN, _QUOTE]] = True
-    return bool(edges.take(data.take(quotes[::2] - 1)).all() and edges.take(data.take(quotes[1::2] + 1)).all())
 
 
 def _may_hide_rows(columns: list[Cells]) -> bool:
@@ -234,6 +249,19 @@ class _QuoteError(InputError):
         )
 
 
+def _csv_reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Reader":
+    lines = (line.replace("\r", "") for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _is_strict_csv(lines: list[str], delimiter: str) -> bool:
+    try:
+        list(_csv_reader(lines, delimiter, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
 def _by_csv(block: Block, delimiter: str, layout: Layout) -> Rows:
     records = list(_records(block, delimiter, layout))
     return Rows.of([row for _, row in records], layout.wanted, lambda row: block.place(records[row][0]))
@@ -241,22 +269,19 @@ def _by_csv(block: Block, delimiter: str, layout: Layout) -> Rows:
 
 def _records(block: Block, delimiter: str, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """The rows that are neither empty nor comments, each with the number of its first line in the block."""
-    lines = [line.replace("\r", "") for line in block.lines()]
-    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    lines = list(block.lines())
     line = 0
     while line < len(lines):
         if lines[line][0] in "#%" and (layout.header is None or lines[line].count(delimiter) + 1 < layout.width):
             line += 1
             continue
         # The line after the last shows a quote that is still open.
-        reader = read(lines[at] if at < len(lines) else "\n" for at in range(line, len(lines) + 1))
+        reader = _csv_reader((lines[at] if at < len(lines) else "\n" for at in range(line, len(lines) + 1)), delimiter)
         row = next(reader)
         if reader.line_num > 1:
-            try:
-                next(read(lines[line : line + reader.line_num], strict=True))
-            except csv.Error:
-                raise _QuoteError(block.place(line)) from None
-            if any("\n" in row[at].strip() for at in layout.wanted[:2] if at < len(row) and delimiter in row[at]):
+            ends = [row[at] for at in layout.wanted[:2] if at < len(row)]
+            swallows = any("\n" in end.strip() and delimiter in end for end in ends)
+            if swallows or not _is_strict_csv(lines[line : line + reader.line_num], delimiter):
                 raise _QuoteError(block.place(line))
         if _fixes_width(delimiter, layout) and "".join(row[layout.width :]).strip():
             raise _too_wide(block.place(line), len(row), layout)

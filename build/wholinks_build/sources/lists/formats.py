@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import IO
 
 from wholinks.errors import InputError
 from wholinks_build.sources.limits import LONGEST_LINE
@@ -18,16 +19,16 @@ from wholinks_build.sources.members import Member
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_HTML = rb"(?is)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)"
 _NOT_LISTS = {
-    rb"(?is)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)": "it is an HTML page, not a link list. A download "
-    "may have failed",
-    rb"\s*<[?a-zA-Z][^\t,]*[ >]": "it is XML, not a link list. Export the links as CSV",
-    rb"\s*(?:\[\s*[\[{\"\]]|\{\s*\n)": "it is one JSON document, not JSON Lines. `jq -c '.[]'` writes one object a line",
+    _HTML: "it is an HTML page, not a link list. A download may have failed",
+    rb"\s*<(?:\?xml|graphml|gexf|svg)": "it is XML, not a link list. Export the links as CSV",
+    rb"\s*(?:\[\s*[\[{\"\]]|\{\s*\n)": "it is one JSON document, not JSON Lines. Write one object a line",
     rb"%PDF-": "it is a PDF, not a link list",
     rb"version https://git-lfs": "it is a Git LFS pointer. `git lfs pull` fetches the file itself",
     rb" ?CDX [A-Za-z] ": "it is a CDX index, which holds no links. Give the archive that it belongs to",
     rb"(?s).{257}ustar": "it is a tar file. Unpack it, and give the folder",
-    rb"[^\0]{0,1000}\0": "it is not text in UTF-8, or in UTF-16 with a byte-order mark, nor any other known format",
+    rb"(?:[^\0]*\0){8}": "it is not text in UTF-8, or in UTF-16 with a byte-order mark, nor any other known format",
 }
 
 
@@ -39,7 +40,7 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
         if start == _PARQUET or start in _WORKBOOKS:
             from wholinks_build.sources.lists.binary import parquet_table, sheets
 
-            file = stack.enter_context(member.path.open("rb"))
+            file: IO[bytes] = stack.enter_context(member.path.open("rb"))
             if member.entry is not None or file.read(4) != start:
                 file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
                 shutil.copyfileobj(stream, file)
@@ -56,7 +57,7 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
         for pattern, cause in _NOT_LISTS.items():
             if re.match(pattern, first[:4096]):
                 raise InputError(f"{label}: {cause}.")
-        if re.match(rb"\s*\{", first):
+        if re.match(rb'\s*(?:\{|[^\n]*\n\{")', first):
             yield json_table(first, chunks, label)
         elif re.match(rb"(?i)\s*(?:node|edge)def>", first):
             yield gdf_table(first, chunks, label)

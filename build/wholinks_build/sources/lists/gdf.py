@@ -20,7 +20,7 @@ def gdf_table(first: bytes, chunks: Iterator[bytes], label: str) -> Table:
         _SINGLY_QUOTED.sub(rb'"\1"', block.text) if b"'" in block.text else block.text
         for block in blocks(chain([first], chunks), label)
     )
-    before = []
+    before: list[bytes] = []
     for text in texts:
         if found := _EDGES.search(text):
             nodes = b"".join([*before, text[: found.start()]])

@@ -44,6 +44,8 @@ def host_in(cell: str) -> str | None:
 
 
 def trimmed(cells: Cells, to_hosts: bool = False) -> Cells:
+    if cells.bare:
+        return cells
     starts, stops = cells.starts.copy(), cells.stops.copy()
     _cut(frozen(cells.data), cells.words, starts, stops, to_hosts)
     return Cells(cells.data, starts, stops)
@@ -56,6 +58,7 @@ class Hosts:
         self._keys = Interner()
         self._host_of_key = np.zeros(0, np.int32)
         self._kept = np.zeros(0, np.bool_)
+        self._any_odd = False
 
     @property
     def size(self) -> int:
@@ -67,18 +70,19 @@ class Hosts:
         new = self._keys.strings(known)
         odd = np.flatnonzero(~_are_names(frozen(new.data), new.starts, new.stops))
         if len(odd):
-            texts = [new[key] for key in odd]
+            texts = [new[key] for key in odd.tolist()]
             names = [host_in(text) or "" for text in texts]
             failures = [NOT_TEXT if _garbled(text) else NO_HOST for text in texts]
             named = np.array([bool(name) for name in names])
             hosts = np.array(failures, np.int32)
             hosts[named] = self._add(Cells.of([name for name in names if name]))
             self._host_of_key[known + odd] = hosts
-        return self._host_of_key.take(keys)
+            self._any_odd = True
+        return self._host_of_key.take(keys) if self._any_odd else keys
 
     def keep(self, hosts: Numbers) -> None:
         """Only hosts that were kept are in `names`."""
-        self._kept[hosts] = True
+        self._kept[hosts.astype(np.intp)] = True
 
     def names(self) -> NameTable:
         """Reversed, by number. A number that is no kept host has an empty name."""

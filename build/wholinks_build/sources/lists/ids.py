@@ -8,12 +8,21 @@ from wholinks_build.sources.lists.interner import Interner
 from wholinks_build.sources.lists.table import Cells, Rows
 
 
+def as_ids(cells: Cells) -> Cells:
+    """pandas writes the id 12 as 12.0 when its column has a gap."""
+    cells = trimmed(cells)
+    data, stops = cells.data, cells.stops
+    pointed = (data.take(stops - 2) == ord(".")) & (data.take(stops - 1) == ord("0")) & (stops - cells.starts > 2)
+    stops = stops - 2 * pointed
+    return Cells(data, cells.starts, stops, cells.bare)
+
+
 class IdNames:
     def __init__(self, label: str, batches: list[Rows]) -> None:
         """Each batch has the columns id and name."""
         self._label = label
         self._ids = Interner()
-        numbers = [self._ids.add(trimmed(rows.columns[0])) for rows in batches]
+        numbers = [self._ids.add(as_ids(rows.columns[0])) for rows in batches]
         names = Interner()
         given = [names.add(trimmed(rows.columns[1])) for rows in batches]
         name_of_id = np.zeros(self._ids.count, np.int32)
@@ -26,7 +35,7 @@ class IdNames:
         self._names = names.strings().take(name_of_id)
 
     def named(self, rows: Rows, column: int) -> Cells:
-        ids = trimmed(rows.columns[column])
+        ids = as_ids(rows.columns[column])
         numbers = self._ids.find(ids)
         empty = ids.starts == ids.stops
         if len(unknown := np.flatnonzero((numbers < 0) & ~empty)):

@@ -19,7 +19,13 @@ _ONE, _HALF, _LOWER = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # Numbers do not depend on it. It keeps a prepared file from filling one run of slots.
 _SEED = np.uint64(secrets.randbits(64))
-_GROUP = 128
+_GROUP = 256
+# A string's first words are handled all at once, whatever its length: a loop's end would be mispredicted.
+_WORDS = 4
+_MASKS = np.array(
+    [[(1 << 8 * min(8, max(0, size - 8 * at))) - 1 for at in range(_WORDS)] for size in range(33)], np.uint64
+)
+_MIXES = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
 
 
 class Interner:
@@ -42,7 +48,7 @@ class Interner:
             _move_slots(self._slots, slots)
             self._slots = slots
         words = 2 * len(cells) + int(cells.stops.sum() - cells.starts.sum()) // 8
-        self._arena = with_room(self._arena, self._filled + words + 1)
+        self._arena = with_room(self._arena, self._filled + words + 2 * _WORDS)
         self._places = with_room(self._places, most)
         numbers, self.count, self._filled = self._look_up(cells, True)
         return numbers
@@ -97,33 +103,56 @@ def _intern(
     numbers: Numbers,
 ) -> tuple[int, int, np.uint64]:
     last = np.uint64(len(slots) - 1)
-    hashes, seen = np.empty(_GROUP, np.uint64), np.empty(_GROUP, np.uint64)
+    hashes, likely, rows = np.empty(_GROUP, np.uint64), np.empty(_GROUP, np.uint64), np.empty(_GROUP + 1, np.int64)
+    heads = np.zeros((_GROUP + 1, _WORDS), np.uint64)
     touched = np.uint64(0)
     for first in range(0, len(starts), _GROUP):
-        size = min(_GROUP, len(starts) - first)
-        for row in range(size):
-            hashed, stop = seed, stops[first + row]
-            for at in range(starts[first + row], stop, 8):
-                hashed = (hashed ^ _first_bytes(words[np.uint64(at)], stop - at)) * _MIX
+        # Lists come sorted by one end, so a string that equals the one before it is not looked up.
+        size, stop, before = 0, min(first + _GROUP, len(starts)), -1
+        for row in range(first, stop):
+            start = starts[np.uint64(row)]
+            length = stops[np.uint64(row)] - start
+            differs = np.uint64((length != before) | (length > 8 * _WORDS))
+            for at in range(_WORDS):
+                word = words[np.uint64(start + 8 * at)] & _MASKS[np.uint64(min(length, 8 * _WORDS)), at]
+                differs |= word ^ heads[np.uint64(size), at]
+                heads[np.uint64(size + 1), at] = word
+            rows[np.uint64(size)], before = row, length
+            size += differs != 0
+            numbers[np.uint64(row)] = size - 1
+        for item in range(size):
+            hashed, row = np.uint64(0), rows[item]
+            for at in range(_WORDS):
+                mixed = (heads[item + 1, at] ^ seed) * _MIXES[at]
+                hashed += mixed ^ mixed >> _HALF
+            for at in range(starts[row] + 8 * _WORDS, stops[row], 8):
+                hashed = (hashed ^ _first_bytes(words[at], stops[row] - at)) * _MIX
                 hashed ^= hashed >> _HALF
-            hashes[row] = hashed * _MIX
-        # These two loops only fetch memory. Nothing in them waits for a load, so the cache misses overlap.
-        for row in range(size):
-            seen[row] = slots[_home(hashes[row], len(slots))]
-        for row in range(size):
-            entry = seen[row] & _LOWER
-            touched += arena[entry] + arena[min(entry + np.uint64(3), np.uint64(filled))]
-        for row in range(size):
-            start, hashed = starts[first + row], hashes[row]
-            length = stops[first + row] - start
-            slot, number = _home(hashed, len(slots)), -1
+            hashes[item] = hashed * _MIX
+        # The first and the third loop only fetch memory. Nothing in them waits for a load, so cache misses overlap.
+        for item in range(size):
+            touched += slots[_home(hashes[item], len(slots))]
+        for item in range(size):
+            slot = _home(hashes[item], len(slots))
+            while slots[slot] and (slots[slot] ^ hashes[item]) >> _HALF:
+                slot = (slot + _ONE) & last
+            likely[item] = slot
+        for item in range(size):
+            entry = slots[likely[item]] & _LOWER
+            touched += arena[entry] + arena[entry + np.uint64(_WORDS)]
+        for item in range(size):
+            start, hashed = starts[np.uint64(rows[item])], hashes[item]
+            length = stops[np.uint64(rows[item])] - start
+            slot, number = likely[item], -1
             while slots[slot]:
                 entry = slots[slot] & _LOWER
                 if (slots[slot] ^ hashed) >> _HALF == 0 and arena[entry] & _LOWER == np.uint64(length):
-                    differs, word = np.uint64(0), entry
-                    for at in range(0, length, 8):
-                        word += _ONE
-                        differs |= arena[word] ^ _first_bytes(words[np.uint64(start + at)], length - at)
+                    differs = np.uint64(0)
+                    for at in range(_WORDS):
+                        mask = _MASKS[np.uint64(min(length, 8 * _WORDS)), at]
+                        differs |= arena[entry + np.uint64(at + 1)] & mask ^ heads[item + 1, at]
+                    for at in range(8 * _WORDS, length, 8):
+                        differs |= arena[entry + np.uint64(at // 8 + 1)] ^ _first_bytes(words[start + at], length - at)
                     if not differs:
                         number = int(np.int64(arena[entry] >> _HALF))
                         break
@@ -136,7 +165,9 @@ def _intern(
                 for at in range(0, length, 8):
                     arena[filled] = _first_bytes(words[np.uint64(start + at)], length - at)
                     filled += 1
-            numbers[first + row] = number
+            rows[item] = number
+        for row in range(first, stop):
+            numbers[np.uint64(row)] = rows[np.uint64(numbers[np.uint64(row)])]
     return count, filled, touched
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wholinks.errors import InputError
+from wholinks.errors import InputError, quoted
 from wholinks.names import require_host
 from wholinks_build.index.raw import RawGraph
 from wholinks_build.sources.finding import find
 from wholinks_build.sources.lists.collector import LinkRows, account, collect
 from wholinks_build.sources.lists.columns import LinkColumns, NoColumnsError, link_columns, node_columns
 from wholinks_build.sources.lists.formats import tables
-from wholinks_build.sources.lists.ids import IdNames
+from wholinks_build.sources.lists.ids import IdNames, as_ids
 from wholinks_build.sources.lists.lost import lost_rows
-from wholinks_build.sources.lists.table import Batch, Cells, Rows, Table
+from wholinks_build.sources.lists.table import HEAD_ROWS, Batch, Cells, Rows, Table
 from wholinks_build.sources.members import Member
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.work.progress import progress
@@ -65,17 +65,18 @@ class _Reader:
         options = self.options
         refusals, any_read = [], False
         for table in tables(member, self.scratch, self.advance):
-            if all(not "".join(row).strip() or row[0].startswith(("#", "%")) for row in table.head):
+            if len(table.head) < HEAD_ROWS and not any("".join(row).strip() for row in table.head):
                 continue
             try:
                 columns = link_columns(table, options.columns, options.target is not None, options.keep_lost)
-                if table.optional and columns.numbered and columns.layout.header is None:
+                if columns and table.optional and columns.numbered and columns.layout.header is None:
                     raise NoColumnsError(f"{table.label}: it holds no links.")
             except NoColumnsError as refusal:
                 refusals.append((table.label, refusal))
                 continue
             any_read = True
-            yield from self._table(table, columns, names)
+            if columns:
+                yield from self._table(table, columns, names)
         if refusals and not any_read:
             raise refusals[0][1]
         self.notes.extend(f"Passed over, as it has no link columns: {label}." for label, _ in refusals)
@@ -89,6 +90,8 @@ class _Reader:
                 names = IdNames("its nodes", nodes)
         if columns.numbered and not names:
             self._note("The links are between numbers, which stand as the hosts' names. --names FILE gives them names.")
+        if columns.doubtful_header:
+            self._note(f"Taken as a header in {table.label}: {quoted(', '.join(columns.layout.header or ()))}.")
         if columns.has_target and self.options.target:
             self._note("--target was not applied to lists that have a target column.")
         target = None if columns.has_target else Cells.of([require_host(self.options.target or "")])
@@ -113,6 +116,8 @@ def _declared(nodes: list[Rows]) -> Iterator[LinkBatch]:
 def _links(batch: Batch, columns: LinkColumns, names: IdNames | None, target: Cells | None) -> LinkRows:
     rows = batch()
     ends = [names.named(rows, at) if names else rows.columns[at] for at in range(1 + columns.has_target)]
+    if columns.numbered and not names:
+        ends = [as_ids(cells) for cells in ends]
     if target is not None:
         ends.append(target.take(np.zeros(len(ends[0]), np.int64)))
     layout = columns.layout

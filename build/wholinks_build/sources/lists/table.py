@@ -9,16 +9,18 @@ import numpy as np
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, offsets_of
 
 HEAD_ROWS = 200
-PADDING = bytes(8)
+PADDING = bytes(40)
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Cell `i` is `data[starts[i]:stops[i]]`. Kernels read 8 bytes at a time, so `data` ends in `PADDING`."""
+    """Cell `i` is `data[starts[i]:stops[i]]`. Kernels read past a cell's end, so `data` ends in `PADDING`."""
 
     data: Bytes
     starts: Offsets
     stops: Offsets
+    bare: bool = False
+    """No cell holds a URL's path or a space, so there is nothing to cut off."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Cells":
@@ -44,7 +46,7 @@ class Cells:
         return self.data[self.starts[row] : self.stops[row]].tobytes().decode(errors="replace")
 
     def take(self, rows: Any) -> "Cells":
-        return Cells(self.data, self.starts[rows], self.stops[rows])
+        return Cells(self.data, self.starts[rows], self.stops[rows], self.bare)
 
     @property
     def words(self) -> Any:
@@ -96,4 +98,8 @@ class Table:
 
 def cell_text(value: object) -> str:
     """A value from JSON, Parquet or a sheet, as CSV would have it. Sheets hold every number as a float."""
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return (
+        ""
+        if value is None or value != value
+        else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    )
