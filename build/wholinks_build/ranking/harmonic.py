@@ -55,7 +55,7 @@ def _sample(hosts: Ids, count: int) -> Ids:
     cuts = np.arange(count + 1) * len(hosts) // count
     # Unlike a Generator's methods, the raw stream is the same in every NumPy.
     draws = (np.random.PCG64(0).random_raw(count) >> np.uint64(1)).astype(np.int64)
-    return hosts[cuts[:-1] + draws % np.diff(cuts)]
+    return hosts.take(cuts[:-1] + draws % np.diff(cuts))
 
 
 class _Search:
@@ -107,7 +107,7 @@ class _Search:
 
     def _frontier_in(self, block: slice) -> Ids:
         changed = (self.seen[block] != self.before[block]) & (self.graph.outbound.degrees(block) > 0)
-        return (np.flatnonzero(changed) + block.start).astype(np.uint32)
+        return np.arange(block.start, block.stop, dtype=np.uint32).compress(changed)
 
 
 @kernel
