@@ -9,6 +9,7 @@ import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -88,7 +89,7 @@ def main():
     if options.side == "wholinks":
         report(read_with_wholinks(options.input, options.jobs, options.memory))
     elif options.side:
-        with ProcessPoolExecutor(options.jobs) as pool:
+        with ProcessPoolExecutor(options.jobs, get_context("fork")) as pool:
             links = set().union(*pool.map(peer_pairs, sorted(options.input.iterdir())))
         report(len(links))
     else:

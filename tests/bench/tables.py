@@ -6,6 +6,7 @@ Each side runs in a process of its own, start-up included. `--kind pairs` reads 
 import argparse
 import gzip
 import json
+import os
 import random
 import resource
 import subprocess
@@ -124,13 +125,14 @@ def report(links):
 
 
 def compare(module, sides, path, size, runs):
-    """Runs the sides in turn. A first round, not counted, compiles kernels and warms the page cache."""
+    """Runs the sides in turn. A first round, not counted, compiles bytecode and kernels and warms the page cache."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.with_name("bytecode"))}
     results = {side: [] for side in sides}
     for _ in range(runs + 1):
         for side in sides:
             start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
             command = [sys.executable, "-m", module, *sys.argv[1:], "--side", side, "--input", str(path)]
-            output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+            output = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
             seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
             results[side].append((seconds, sum(after[:2]) - sum(before[:2]), *json.loads(output)))
     medians = {side: sorted(found[1:])[runs // 2] for side, found in results.items()}

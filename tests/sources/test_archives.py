@@ -140,6 +140,11 @@ def test_a_pages_character_set_decides_international_names(read):
         assert read(response("http://a.org/", page, media=media)).links == {("a.org", "xn--e1afmkfd.xn--p1ai")}
 
 
+def test_long_and_odd_headers_are_read(read):
+    block = b"HTTP/1.1 200\nSet-Cookie: %s\nno colon\nX: \xff\ncontent-type: TEXT/HTML\n\n" % (b"x" * 100_000)
+    assert read(record("response", "<http://a.org/>", block + PAGE)).links == AB
+
+
 def test_a_page_that_cannot_be_decoded_is_reported(read):
     found = read(response("http://x.org/", bytes(range(200)), "Content-Encoding: gzip") + GOOD)
     assert found.links == AB

@@ -4,13 +4,15 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
-from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from fastwarc.stream_io import BrotliReader, GzipReader, WarcReader, ZstdReader
+from fastwarc.warc import ArchiveIterator, HeaderMap, WarcRecord, WarcRecordType
 
 from wholinks.errors import quoted
 from wholinks_build.sources.archives.references import References
@@ -21,6 +23,13 @@ _WEB = ("http:", "https:")
 _CAPTURES = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.revisit)
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.A)
 _HTTP_RECORD = b"WARC/1.1\r\nWARC-Type: response\r\nContent-Type: application/http\r\nContent-Length: %d\r\n\r\n"
+_DECOMPRESSORS: dict[str, Callable[[io.BytesIO], WarcReader]] = {
+    "gzip": GzipReader,
+    "x-gzip": GzipReader,
+    "deflate": partial(GzipReader, zlib=True),
+    "br": BrotliReader,
+    "zstd": ZstdReader,
+}
 _ARC_START = b"filedesc://"
 _CUT_SHORT = "the record ends early: the archive is cut short."
 _TOO_LARGE = f"the page is larger than the limit of {LARGEST_PAGE // MIB} MiB."
@@ -165,11 +174,11 @@ def _charset(media: str) -> str | None:
     return found[1] if (found := _CHARSET.search(media.lower())) else None
 
 
-def _http(message: bytes, decode: Literal["none", "content"] = "content") -> WarcRecord:
-    """A record of its own, so that a fault in the response cannot stop the archive's reader."""
-    record = WarcRecord.from_bytes(_HTTP_RECORD % len(message) + message)
-    record.parse_http(auto_decode=decode, max_header_len=LONGEST_HEADERS, quirks_mode=True)
-    return record
+def _http_headers(head: bytes) -> HeaderMap:
+    """In a record of their own, so that a fault in them cannot stop the archive's reader."""
+    record = WarcRecord.from_bytes(_HTTP_RECORD % len(head) + head)
+    record.parse_http(auto_decode="none", max_header_len=LONGEST_HEADERS, quirks_mode=True)
+    return record.http_headers
 
 
 def _response(block: _Block) -> References | None:
@@ -185,7 +194,7 @@ def _response(block: _Block) -> References | None:
             raise DamageError(f"the HTTP headers are longer than the limit of {LONGEST_HEADERS // MIB} MiB.")
     split = end.end() if end else len(message)
     try:
-        headers = _http(message[:split], "none").http_headers
+        headers = _http_headers(message[:split])
     except OSError:
         return None
     references.add_headers(headers.status_code or 0, headers.get("Location"), headers.get("Refresh"))
@@ -194,10 +203,11 @@ def _response(block: _Block) -> References | None:
         body = message[split:] + block.page()
         if "chunked" in (headers.get("Transfer-Encoding") or "").lower():
             body = _unchunked(body)
-        if body and (encoding := headers.get("Content-Encoding")):
-            if (page := _decompressed(body, encoding.lower())) is None:
-                return references if references.redirects else None
-            body = page
+        for encoding in (headers.get("Content-Encoding") or "").lower().replace(",", " ").split()[:3][::-1]:
+            if body and encoding != "identity":
+                if (page := _decompressed(body, encoding)) is None:
+                    return references if references.redirects else None
+                body = page
         references.add_html(body, _charset(media))
     return references
 
@@ -212,8 +222,8 @@ def _unchunked(body: bytes) -> bytes:
 def _decompressed(body: bytes, encoding: str) -> bytes | None:
     """As much of the page as there is. Crawlers often undo an encoding and keep the header that names it."""
     page = bytearray()
-    with suppress(OSError):
-        reader = _http(f"HTTP/1.1 200 OK\r\nContent-Encoding: {encoding}\r\n\r\n".encode() + body).reader
+    with suppress(OSError, KeyError):
+        reader = _DECOMPRESSORS[encoding](io.BytesIO(body))
         while len(page) <= LARGEST_PAGE and (more := reader.read(1 << 16)):
             page += more
     if not page and encoding == "deflate":

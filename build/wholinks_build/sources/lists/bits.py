@@ -1,7 +1,10 @@
 """Questions about a block of text, answered on one bit for each of its bytes."""
 
+from functools import reduce
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
 
 from wholinks_build.work.arrays import Bytes, Keys, Offsets
 from wholinks_build.work.kernel import kernel
@@ -11,10 +14,12 @@ _ONE = np.uint64(1)
 
 def bits_of(data: Bytes, characters: str) -> Keys:
     """Bit `i` says whether byte `i` is one of the characters. At least one bit is spare."""
-    bits = np.zeros(len(data) // 64 + 1, np.uint64)
-    for character in characters:
-        packed = np.packbits(data == ord(character), bitorder="little")
-        bits.view(np.uint8)[: len(packed)] |= packed
+    return reduce(np.bitwise_or, (_packed(data == ord(character)) for character in characters))
+
+
+def _packed(flags: NDArray[np.bool_]) -> Keys:
+    bits = np.zeros(len(flags) // 64 + 1, np.uint64)
+    bits.view(np.uint8)[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
     return bits
 
 
@@ -30,7 +35,7 @@ def pieces_between(bits: Keys) -> tuple[Offsets, Offsets]:
 def quotes_pair_up(data: Bytes, delimiter: str) -> bool:
     """Whether every other quote begins a cell and the rest end one. A doubled quote does both."""
     quotes = bits_of(data, '"')
-    edges = bits_of(data, delimiter + "\r\n") | quotes
+    edges = bits_of(data, delimiter) | _packed(data <= ord("\r")) | quotes
     inside = quotes.copy()
     for shift in (1, 2, 4, 8, 16, 32):
         inside ^= inside << shift

@@ -10,13 +10,14 @@ from typing import Any
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.lists.table import HEAD_ROWS, Batch, Cells, Layout, Rows, Table, cell_text
-from wholinks_build.sources.lists.text import Block, blocks, refuse_long_lines
+from wholinks_build.sources.lists.text import Block, after_last_line, blocks, refuse_long_lines
 
 
 def json_table(first: bytes, chunks: Iterator[bytes], label: str) -> Table:
     refuse_long_lines(first, label, 1)
     start = b"".join(islice(io.BytesIO(first), HEAD_ROWS))
-    whole = start if len(start) < len(first) or len(first) < 1 << 20 else start[: start.rfind(b"\n") + 1] or start
+    # Its last line may go on in the next chunk.
+    whole = start[: after_last_line(start)] or start
     objects = [found for _, found in _objects(Block(whole, label, 1, 0))]
     # Any value of a key shows its type.
     samples = {key: value for found in objects for key, value in found.items() if value is not None}
@@ -39,14 +40,13 @@ def _rows(block: Block, types: dict[str, type]) -> Rows:
     schema = pa.schema({key: arrow_types.get(kind, pa.string()) for key, kind in types.items()})
     # Arrow takes only values of one type, and names no line. What it refuses is read again below.
     with suppress(pa.ArrowException):
-        if block.text.count(b"[") + block.text.count(b"{") < 1000 + 20 * block.line_count:
-            table = arrow_json.read_json(
-                pa.BufferReader(block.text),
-                arrow_json.ReadOptions(use_threads=False, block_size=len(block.text) + 1),
-                arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
-            )
-            if len(table) == block.line_count:
-                return Rows([Cells.from_arrow(table[key]) for key in types], block.place)
+        table = arrow_json.read_json(
+            pa.BufferReader(block.text),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(block.text) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        )
+        if len(table) == block.line_count:
+            return Rows([Cells.from_arrow(table[key]) for key in types], block.place)
     objects = list(_objects(block))
     for line, found in objects:
         for key in types:
