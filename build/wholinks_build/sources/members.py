@@ -24,7 +24,7 @@ _COMPRESSIONS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
     b"\xfd7zXZ\x00": ("xz", lzma.open),
     **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
 }
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE: tuple[Any, ...] = (
     OSError,
     zlib.error,
     isal_zlib.error,

@@ -19,7 +19,7 @@ _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="([A-Z]+)([0-9]+):([A-Z]+)([0-9]
 
 @contextmanager
 def _reading(label: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
-    failures = (OSError, *errors)
+    failures: tuple[type[Exception], ...] = (OSError, *errors)
     try:
         yield
     except InputError:

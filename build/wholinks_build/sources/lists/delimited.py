@@ -172,7 +172,8 @@ class _Grid:
     def _doubtful(self, line_starts: Offsets) -> NDArray[np.bool_]:
         """Comments and empty rows begin with a sign or a separator, and hardly any other row does."""
         leads = self._data.take(line_starts)
-        return np.logical_or(leads < ord("0"), leads == ord(self._delimiter[0]))
+        separators: NDArray[np.bool_] = leads == ord(self._delimiter[0])
+        return separators | (leads < ord("0"))
 
     def _uneven_rows(self, layout: Layout) -> Rows:
         ends_line = self._data.take(self._stops) == NEWLINE
