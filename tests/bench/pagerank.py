@@ -97,7 +97,7 @@ def main():
                 error = error_of(scores)
                 our_seconds, our_scores = timed(lambda error=error: ours(folder, min(max(error, 1e-13), 0.5)))
                 print(
-                    f"| {name} | {seconds:.2f} s | {error:.1e} | {our_seconds:.2f} s | {error_of(our_scores):.1e} "
+                    f"| {name} | {seconds:.3f} s | {error:.1e} | {our_seconds:.3f} s | {error_of(our_scores):.1e} "
                     f"| {seconds / our_seconds:.1f}x |",
                     flush=True,
                 )

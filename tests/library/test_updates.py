@@ -146,3 +146,35 @@ def test_an_index_as_a_source_is_merged_and_not_changed(small, tmp_path):
     build_index([small, tmp_path / "new.tsv"], tmp_path / "merged")
     assert saved_links(tmp_path / "merged") == SMALL | {("d.com", "new.org")}
     assert contents(small) == before
+
+
+def test_compaction_drops_only_the_hosts_that_it_left_without_links(fresh):
+    index = Index.open(fresh([*sorted(SMALL), ("alone.org", "alone.org")]), memory="400MB")
+    index.remove_link("c.com", "d.com")
+    index.compact()
+    assert index.names_of(range(len(index))) == ["a.com", "b.com", "c.com", "alone.org"]
+
+
+def test_an_index_is_not_compacted_to_nothing(small):
+    index = Index.open(small)
+    index.remove_links(*zip(*SMALL, strict=True))
+    assert index.matrix().nnz == 0
+    with pytest.raises(InputError, match="without any link"):
+        index.compact()
+    index.close(discard=True)
+    assert saved_links(small) == SMALL
+
+
+def test_in_an_index_of_domains_a_host_stands_for_its_domain(fresh):
+    index = Index.open(fresh([("www.a.com", "shop.b.co.uk")], level="domain"))
+    index.add_links(["blog.new.org", "x.a.com"], ["https://www.b.co.uk/", "y.a.com"])
+    index.compact()
+    assert index.facts["level"] == "domain"
+    assert saved_links(index.folder) == {("a.com", "b.co.uk"), ("new.org", "b.co.uk")}
+
+
+def test_a_cut_index_takes_no_changes(fresh):
+    index = Index.open(fresh(sorted(SMALL), top=3))
+    for change in (lambda: index.add_link(0, 1), lambda: index.compact("indegree")):
+        with pytest.raises(InputError, match="cut from a larger graph"):
+            change()

@@ -33,16 +33,20 @@ class HostTable:
         self.stored = files.names
         self.stored_count = self.count = len(files.names)
         self._folder = files.folder
-        # In a graph of domains, a host stands for its domain.
-        private = "commoncrawl" not in files.facts["provenance"]
+        # In a graph of domains, a host stands for its domain. Common Crawl's own ignores the private suffixes.
+        private = "commoncrawl" not in files.facts["provenance"] or "best host" in files.facts["ranking"]
         self._suffixes = frozenset(suffix_rules(private) if files.facts["level"] == "domain" else ())
         self._new_ids: defaultdict[int, dict[str, int]] = defaultdict(dict)
         self._new_keys: defaultdict[int, list[str]] = defaultdict(list)
 
     def id_of(self, host: Host) -> int:
-        if type(host) is int and 0 <= host < self.count:
-            return host
-        return int(self.ids_of([host])[0])
+        if not isinstance(host, str):
+            return host if type(host) is int and 0 <= host < self.count else self._checked_id(host)
+        key = self._key_for(host, strict=False)
+        [found] = self.find([key])
+        if found == MISSING:
+            raise _unknown([reverse(key)])
+        return found
 
     def ids_of(self, hosts: Hosts) -> Ids:
         ids, unknown = self.look_up(hosts)

@@ -16,6 +16,7 @@ from wholinks_build.library.chains import ADDED, REMOVED
 from wholinks_build.library.hosts import Host, Hosts
 from wholinks_build.library.links import Links
 from wholinks_build.library.questions import State, paired
+from wholinks_build.options import BuildOptions
 from wholinks_build.work.workers import start_workers
 
 MAX_CHANGES = 50_000_000
@@ -39,8 +40,8 @@ class Index(Analysis):
     ) -> None:
         if not 1 <= max_changes <= (most := (_MOST_IDS - files.facts["hosts"]) // 2):
             raise InputError(f"max_changes must be from 1 to {most:,}, not {max_changes:,}.")
-        if jobs is not None and jobs < 1:
-            raise InputError(f"jobs must be at least 1, not {jobs}.")
+        if not scratch.is_dir():
+            raise InputError(f"The scratch folder {scratch} does not exist.")
         self.folder = files.folder
         self._memory, self._jobs, self._scratch, self._max_changes = memory, jobs, scratch, max_changes
         self._start_from(files)
@@ -50,7 +51,7 @@ class Index(Analysis):
         cls,
         folder: str | os.PathLike[str],
         *,
-        memory: int | None = None,
+        memory: int | str | None = None,
         jobs: int | None = None,
         scratch: str | os.PathLike[str] | None = None,
         max_changes: int = MAX_CHANGES,
@@ -58,12 +59,13 @@ class Index(Analysis):
     ) -> Self:
         """Map the index's files.
 
-        `memory` (bytes) and `jobs` bound rankings and `compact()`; vectors that do not fit go to files in `scratch`.
+        `memory` (bytes, or "4GB") and `jobs` bound rankings and `compact()`; larger vectors go to files in `scratch`.
         Sizes and the format are always checked. With `verify`, so is every byte: by default, in an index of up to
         128 MB. A larger one is checked as it is read, and wholly before its first matrix, ranking or compaction.
         """
         files = IndexFiles.open(Path(folder).absolute())
-        index = cls(files, memory, jobs, Path(scratch or tempfile.gettempdir()), max_changes)
+        options = BuildOptions.of(memory=memory, jobs=jobs)
+        index = cls(files, options.memory, options.jobs, Path(scratch or tempfile.gettempdir()), max_changes)
         size = sum(array.nbytes for array in (files.names.data, files.inbound.ids, files.outbound.ids))
         if size + 32 * len(files.names) <= _VERIFIED_ON_OPENING if verify is None else verify:
             index._state.verify()

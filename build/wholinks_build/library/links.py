@@ -66,10 +66,17 @@ class Links:
         changed, exist = self.chains.changes_at(hosts, direction)
         if not len(changed):
             return stored
+        if not len(stored.ids):
+            return Lists.of_keys(changed[exist], len(hosts))
         keys = stored.packed
         # The stable sort merges the two ascending runs in one pass.
         merged = np.sort(np.concatenate([keys[~among(keys, changed)], changed[exist]]), kind="stable")
         return Lists.of_keys(merged, len(hosts))
+
+    def degree(self, host: int, direction: Direction) -> int:
+        if self.chains and self.chains.touches(host, direction):
+            return int(self.degrees(np.array([host], np.uint32), direction)[0])
+        return self.stored[direction].degree(host)
 
     def degrees(self, hosts: Ids, direction: Direction) -> Offsets:
         starts, stops = self.stored[direction].bounds(hosts)

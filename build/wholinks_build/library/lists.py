@@ -26,7 +26,7 @@ class Lists:
     @classmethod
     def of_keys(cls, keys: Keys, rows: int) -> "Lists":
         firsts = np.arange(rows + 1, dtype=np.uint64) << np.uint64(32)
-        return cls(np.searchsorted(keys, firsts), keys.astype(np.uint32))
+        return cls(keys.searchsorted(firsts), keys.astype(np.uint32))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -40,7 +40,7 @@ class Lists:
 
     @property
     def lengths(self) -> Offsets:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def rows(self) -> Ids:
@@ -67,7 +67,7 @@ def among(values: NDArray[Any], ascending: NDArray[Any]) -> Flags:
     """Which values are in the sorted array. Unlike `np.isin`, this sorts nothing."""
     if not len(ascending):
         return np.zeros(len(values), np.bool_)
-    found: Flags = ascending.take(np.searchsorted(ascending, values), mode="clip") == values
+    found: Flags = ascending.take(ascending.searchsorted(values), mode="clip") == values
     return found
 
 

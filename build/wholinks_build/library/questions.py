@@ -12,7 +12,7 @@ from wholinks_build.index.files import Facts, IndexFiles
 from wholinks_build.library import neighbourhood
 from wholinks_build.library.hosts import Host, Hosts, HostTable
 from wholinks_build.library.links import Links, require_direction
-from wholinks_build.library.lists import Flags, Lists
+from wholinks_build.library.lists import Flags, Lists, among
 from wholinks_build.library.neighbourhood import TwoHops
 from wholinks_build.library.verify import verify
 from wholinks_build.work.arrays import Ids, Offsets
@@ -115,10 +115,10 @@ class Questions:
         return self._state.links.many(self.ids_of(hosts), "in")
 
     def out_degree(self, host: Host) -> int:
-        return int(self._state.links.degrees(self._batch_of(host), "out")[0])
+        return self._state.links.degree(self.id_of(host), "out")
 
     def in_degree(self, host: Host) -> int:
-        return int(self._state.links.degrees(self._batch_of(host), "in")[0])
+        return self._state.links.degree(self.id_of(host), "in")
 
     def out_degrees(self, hosts: Hosts | None = None) -> Offsets:
         """By default of every host, by id."""
@@ -138,14 +138,17 @@ class Questions:
 
     def mutuals(self, host: Host) -> Ids:
         """The hosts that it links to and that link to it."""
-        return neighbourhood.mutuals(self._state.links, self._batch_of(host)).ids
+        host = self.id_of(host)
+        shorter, longer = sorted((self.successors(host), self.predecessors(host)), key=len)
+        return shorter[among(shorter, longer)]
 
     def mutuals_many(self, hosts: Hosts) -> Lists:
         return neighbourhood.mutuals(self._state.links, self.ids_of(hosts))
 
     def two_hops(self, host: Host, direction: Direction = "out", cap: int | None = DEFAULT_CAP) -> TwoHops[Ids]:
         """The hosts two links away. At most `cap` second links are read, from the shortest lists first."""
-        found = neighbourhood.two_hops(self._state.links, self._batch_of(host), require_direction(direction), cap)
+        batch = np.array([self.id_of(host)], np.uint32)
+        found = neighbourhood.two_hops(self._state.links, batch, require_direction(direction), cap)
         return TwoHops(found.ids.ids, found.skipped.ids)
 
     def two_hops_many(
@@ -153,9 +156,6 @@ class Questions:
     ) -> TwoHops[Lists]:
         """The cap holds for each host."""
         return neighbourhood.two_hops(self._state.links, self.ids_of(hosts), require_direction(direction), cap)
-
-    def _batch_of(self, host: Host) -> Ids:
-        return np.array([self.id_of(host)], np.uint32)
 
     def _these_or_all(self, hosts: Hosts | None) -> Ids:
         return np.arange(self.host_count, dtype=np.uint32) if hosts is None else self.ids_of(hosts)

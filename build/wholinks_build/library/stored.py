@@ -30,6 +30,9 @@ class StoredLists:
     def one(self, host: int) -> Ids:
         return self._checked(self._unchecked(host))
 
+    def degree(self, host: int) -> int:
+        return len(self._unchecked(host))
+
     def holds(self, host: int, neighbour: int) -> bool:
         return _holds(self._unchecked(host), neighbour)
 
