@@ -1,0 +1,16 @@
+"""Builds wholinks indexes and sites. Names load on first use, so that a lookup imports none of the pipeline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wholinks_build.building import build_index, build_site
+    from wholinks_build.library import Index
+
+__all__ = ["Index", "build_index", "build_site"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{'library' if name == 'Index' else 'building'}"), name)

@@ -45,11 +45,14 @@ class Options(TypedDict, total=False):
 class Graph:
     """An open site. One thread at a time may use it."""
 
-    def __init__(self, location: str | os.PathLike[str], release: str | None = None) -> None:
-        self.site, named = _locate(os.fspath(location))
-        self.release = release or named
+    def __init__(self, location: str | os.PathLike[str] | Site, release: str | None = None) -> None:
         self.driver = Driver()
-        self.driver.run(self.site.open())
+        if isinstance(location, Site):
+            self.site, self.release = location, release
+        else:
+            self.site, named = _locate(os.fspath(location))
+            self.release = release or named
+            self.driver.run(self.site.open())
         self.site.release(self.release)
 
     def __enter__(self) -> Self:
@@ -103,8 +106,12 @@ class Graph:
         return self.answer(self.question("diff", [host], **options), older)
 
     def links_to(self, source: str, target: str, **options: Unpack[Options]) -> bool:
+        return self.link(source, target, **options).outcome == "found"
+
+    def link(self, source: str, target: str, **options: Unpack[Options]) -> Answer:
+        """`links_to`, with the names and the level that it was decided for."""
         question = self.question("path", [source, target], **options)
-        return self.ask(lambda graphs: facts.links_to(graphs, question), question.release)
+        return self.ask(lambda graphs: facts.link(graphs, question), question.release)
 
     def lookup(self, *hosts: str | Iterable[str], level: Level | None = None, release: str | None = None) -> Answer:
         names = _flat(hosts)
@@ -117,10 +124,15 @@ class Graph:
     def question(self, kind: QuestionKind, hosts: Iterable[str | Iterable[str]], **options: Any) -> Question:
         for name in ("only", "exclude"):
             options[name] = _flat([options.get(name, ())])
-        return Question(kind, _flat(hosts), **options | {"release": options.get("release") or self.release})
+        options["release"] = options.get("release") or self.release
+        return Question(kind, _flat(hosts), **options)
 
     def ask(self, query: Callable[[Graphs], Query[T]], release: str | None = None) -> T:
         return self.driver.run(self.site.ask(query, release or self.release))
+
+    def each(self, queries: Iterable[Query[T]]) -> Iterator[T]:
+        """Run queries one after another. Unlike `ask`, this never moves on to a newer build."""
+        return (self.driver.run(self.site.fetcher.run(query)) for query in queries)
 
     def answer(self, question: Question, older: "Graph | str | None" = None) -> Answer:
         return self.driver.run(self.site.answer(question, self._release_of(older)))

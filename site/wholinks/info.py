@@ -38,3 +38,11 @@ def _graph_info(graph: GraphEntry) -> dict[str, Any]:
         "streams": streams,
         "bits_per_link": round(8 * sum(streams.values()) / graph["links"], 2) if graph["links"] else None,
     }
+
+
+def size_text(size: float) -> str:
+    for unit in ("bytes", "KB", "MB", "GB"):
+        if size < 1000 or unit == "GB":
+            break
+        size /= 1000
+    return f"{size:,.{0 if unit == 'bytes' else 1}f} {unit}"

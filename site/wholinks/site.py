@@ -49,11 +49,13 @@ class Site:
             home, where = Place(self.location), self.location + MANIFEST
             request = Request(where, 0, None, LARGEST_MANIFEST, fresh=True)
             manifest = yield from self.fetcher.read(request, where, lambda text: parse_manifest(text, where))
-        self.manifest = manifest
         # A folder or a ZIP holds its own data, wherever the page expects it.
-        self.data = (
-            Place(manifest["data_url"]) if manifest["data_url"] and is_url(self.location) and not self._zipped else home
-        )
+        elsewhere = manifest["data_url"] and is_url(self.location) and not self._zipped
+        self.use(manifest, Place(manifest["data_url"]) if elsewhere else home)
+
+    def use(self, manifest: Manifest, data: Place) -> None:
+        self.manifest = manifest
+        self.data = data
         self._graphs.clear()
         self._booted.clear()
         self.fetcher.unpin()

@@ -1,11 +1,14 @@
 """Which registrable domain a host belongs to, by the Public Suffix List that its site was built with."""
 
-from wholinks.names import is_address
+
+def _ends_in_a_number(host: str) -> bool:
+    """No top-level domain is a number, so this takes in the junk that only looks like an IP address."""
+    return host.endswith("]") or host.rpartition(".")[2].isdigit()
 
 
 def domain_of(host: str, rules: frozenset[str]) -> str | None:
     """None for a public suffix itself. An IP address is its own domain. `rules` are reversed: `ck.*`, `ck.!www`."""
-    if is_address(host):
+    if _ends_in_a_number(host):
         return host
     labels = host.split(".")[::-1]
     suffix_length = 1
@@ -21,6 +24,10 @@ def domain_of(host: str, rules: frozenset[str]) -> str | None:
 
 def www_twin(host: str) -> str | None:
     """The same name with or without `www.`."""
-    if is_address(host) or "." not in host.removeprefix("www."):
+    if _ends_in_a_number(host) or "." not in host.removeprefix("www."):
         return None
     return host[4:] if host.startswith("www.") else f"www.{host}"
+
+
+def without_www(host: str) -> str:
+    return (www_twin(host) or host) if host.startswith("www.") else host

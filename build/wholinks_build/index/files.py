@@ -4,12 +4,13 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.errors import DataError, InputError
+from wholinks.format.layout import Direction
 from wholinks.provenance import Cut, Level, Provenance
 from wholinks_build.index.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, mapped, spans
@@ -20,8 +21,6 @@ FACTS = "index.json"
 INCOMING = ".incoming"
 FILES = ("names.dat", "names.off", "out.dat", "out.off", "in.dat", "in.off", "rank.dat", "order.dat")
 OPTIONAL_FILES = ("whole.dat", "uncaptured.dat")
-
-Direction = Literal["in", "out"]
 
 
 class Facts(TypedDict):
@@ -58,7 +57,7 @@ class Csr:
     def pairs(self, start: int, stop: int) -> tuple[Ids, Ids]:
         """Links `start` to `stop` as (host, neighbour) columns."""
         first, last = np.searchsorted(self.offsets, [start, stop - 1], "right") - 1
-        counts = np.diff(np.clip(self.offsets[first : last + 2], start, stop))
+        counts = np.diff(self.offsets[first : last + 2].clip(start, stop)).astype(np.intp)
         return np.repeat(np.arange(first, last + 1, dtype=np.uint32), counts), self.ids[start:stop]
 
 
@@ -119,7 +118,7 @@ class IndexFiles:
                 raise DataError(
                     f"{folder / name} has {len(data):,} bytes, not {size:,}. The index is damaged; build it again."
                 )
-            return data.view(dtype)
+            return np.asarray(data.view(dtype))
 
         def offsets(name: str, end: int) -> Offsets:
             found = array(name, np.int64, hosts + 1)
@@ -139,6 +138,16 @@ class IndexFiles:
             array("whole.dat", np.uint32, 3 * hosts).reshape(-1, 3) if "whole.dat" in facts["files"] else None,
             array("uncaptured.dat", np.uint8, hosts) if "uncaptured.dat" in facts["files"] else None,
         )
+
+    def in_the_whole(self, ids: NDArray[Any]) -> Ids:
+        """A row for each id: its rank, in-degree and out-degree, before any cut."""
+        if self.whole is not None:
+            return np.asarray(self.whole[ids])
+        rows = np.empty((len(ids), 3), np.uint32)
+        rows[:, 0] = self.ranks[ids]
+        for column, lists in ((1, self.inbound), (2, self.outbound)):
+            rows[:, column] = lists.offsets[1:][ids] - lists.offsets[:-1][ids]
+        return rows
 
     def __reduce__(self) -> tuple[Callable[[Path], "IndexFiles"], tuple[Path]]:
         """A worker elsewhere maps the files for itself."""
@@ -171,7 +180,8 @@ def _parse_facts(folder: Path, described: bytes) -> Facts:
         facts: Facts = json.loads(described)
         if facts["wholinks_index"] > FORMAT:
             raise DataError(
-                f"{folder} is an index of format {facts['wholinks_index']}, and this wholinks reads format {FORMAT}. Upgrade it."
+                f"{folder} is an index of format {facts['wholinks_index']}, and this wholinks reads format {FORMAT}. "
+                "Upgrade wholinks."
             )
         counts = (facts["hosts"], facts["links"], facts["files"]["names.dat"])
         if not all(isinstance(count, int) for count in counts) or not Facts.__required_keys__ <= facts.keys():

@@ -59,6 +59,10 @@ class NameTable:
     def slice(self, start: int, stop: int) -> "NameTable":
         return NameTable(self.data, self.offsets[start : stop + 1])
 
+    def copy(self) -> "NameTable":
+        """The same names, free of the file that they were mapped from."""
+        return NameTable(self.text.copy(), self.offsets - self.offsets[0])
+
     def take(self, numbers: NDArray[Any]) -> "NameTable":
         starts = self.offsets[:-1][numbers]
         return self.cut(self.data, starts, self.offsets[1:][numbers] - starts)

@@ -1,13 +1,13 @@
 """What every kind of source is read into, and an index is made from. All of it can be pickled."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from wholinks.provenance import Provenance
+from wholinks.provenance import Cut, Level, Provenance
 from wholinks_build.work.arrays import Ids, mapped, spans
 
 
@@ -40,6 +40,10 @@ class Part:
     links: tuple[Links, ...]
     captured: Path | None = None
     """From web archives: a uint32 file of the numbers of the hosts whose pages were seen."""
+    ranks: Path | None = None
+    """A uint32 for each name, lower for a better host. With one part that has them, nothing is ranked anew."""
+    whole: Path | None = None
+    """Of a cut graph: each name's rank, in-degree and out-degree in the whole graph, as uint32."""
 
 
 @dataclass
@@ -61,3 +65,9 @@ class RawGraph:
     repeat_example: str = ""
     notes: list[str] = field(default_factory=list)
     """Sentences for the summary."""
+    level: Level = "host"
+    ranking: str = ""
+    """What the part's `ranks` are, if it has them."""
+    cut: Cut | None = None
+    check: Callable[[Path, list[int]], None] | None = None
+    """Holds the index in a folder, and the rows that each of the `links` gave, to what the source claimed."""

@@ -7,10 +7,10 @@ writes only files that are named after its item. Its result must not depend on t
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 
@@ -47,6 +47,16 @@ class Workers:
                 yield pending.popleft().result()
                 if bar is not None:
                     bar.update()
+
+    def call(self, tasks: Sequence[Callable[[], Any]], label: str) -> list[Any]:
+        """Unlike tasks, with small results. A long one holds up none of the others."""
+        with progress(label, len(tasks)) as bar, ExitStack() as stack:
+            futures = [self.executor.submit(task) for task in tasks]
+            stack.callback(lambda: [future.cancel() for future in futures])
+            for future in as_completed(futures):
+                future.result()
+                bar.update()
+        return [future.result() for future in futures]
 
     def items_a_task(self, bytes_each: int, most: int) -> int:
         """How many items of that cost one task may take. Half of a share is left for results that wait."""

@@ -36,20 +36,23 @@ class HttpClient:
         return list((self._threads.map if len(requests) > 1 else map)(send_one, requests, pools))
 
     def _pool(self, url: str) -> urllib3.PoolManager:
-        scheme, _, host = url.split("/", 3)[:3]
-        if (origin := f"{scheme}{host}") not in self._pools:
-            proxy = getproxies().get(scheme[:-1].lower())
-            self._pools[origin] = (
-                urllib3.ProxyManager(proxy, maxsize=_CONNECTIONS)
-                if proxy and not proxy_bypass(host)
-                else urllib3.PoolManager(maxsize=_CONNECTIONS)
-            )
+        if (origin := "/".join(url.split("/", 3)[:3])) not in self._pools:
+            self._pools[origin] = pool_for(url)
         return self._pools[origin]
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
         for pool in self._pools.values():
             pool.clear()
+
+
+def pool_for(url: str) -> urllib3.PoolManager:
+    """Connections for that URL's host, through the system's proxy if there is one."""
+    scheme, _, host = url.split("/", 3)[:3]
+    proxy = getproxies().get(scheme[:-1].lower())
+    if proxy and not proxy_bypass(host):
+        return urllib3.ProxyManager(proxy, maxsize=_CONNECTIONS)
+    return urllib3.PoolManager(maxsize=_CONNECTIONS)
 
 
 def _get(pool: urllib3.PoolManager, request: Request) -> Reply:

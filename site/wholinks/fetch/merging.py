@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-_SPARE_BYTES = 16 << 10
+# A page of names may be merged up to this size, which leaves the rest of a lookup room in its 128 KB.
+_PAGE_BYTES = 84_000
+_SPARE_BYTES = 32_000
 _MANY_REQUESTS = 128
 _WIDEST_GAP = 32 << 10
 
@@ -14,7 +16,8 @@ def merge_reads(reads: Sequence[tuple[object, int, int]]) -> list[tuple[int, int
         for at in range(1, len(reads))
         if reads[at][0] is reads[at - 1][0]
     )
-    spare = max(_SPARE_BYTES, sum(read[2] for read in reads) // 8)
+    wanted = sum(read[2] for read in reads)
+    spare = min(_SPARE_BYTES, _PAGE_BYTES - wanted) if wanted < 2 * _PAGE_BYTES else wanted // 4
     bridged: set[int] = set()
     for gap, at in gaps:
         spare -= max(gap, 0)

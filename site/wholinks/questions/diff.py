@@ -10,7 +10,7 @@ from wholinks.questions.inquiry import Graphs, Inquiry
 from wholinks.questions.question import Question
 from wholinks.questions.subject import Subject, find_subject, subject_names, unknown_hosts
 from wholinks.stored.reader import Record
-from wholinks.suffixes import www_twin
+from wholinks.suffixes import without_www, www_twin
 
 _COMPARED_LINKERS = 2_000
 # Among the best names, a graph that strips `www.` has next to none that start with it.
@@ -66,7 +66,7 @@ def begin_diff(old: Graphs, new: Graphs, question: Question) -> Query[Listing]:
     folds = after.graph.level == "host" and min(shares) <= _STRIPPED_SHARE and max(shares) >= _KEPT_SHARE
     if folds:
         after.note("One release strips `www.` from names and the other keeps it, so they are compared without it.")
-        name = _without_www(name)
+        name = without_www(name)
     was, now = yield from together(
         _linkers(inquiry, name, folds and share == max(shares))
         for inquiry, share in zip((before, after), shares, strict=True)
@@ -94,13 +94,9 @@ def _linkers(inquiry: Inquiry, name: str, folds_www: bool) -> Query[_Linkers]:
         inquiry.note_cap(f"Only the best {most:,} linkers of each release were compared.")
     records: dict[str, Record] = {}
     for record in (yield from inquiry.graph.records((yield from side.first(most)))):
-        records.setdefault(_without_www(record[0]) if folds_www else record[0], record)
+        records.setdefault(without_www(record[0]) if folds_www else record[0], record)
     return _Linkers(inquiry, subject, folds_www, records, side.size <= most)
 
 
-def _without_www(host: str) -> str:
-    return (www_twin(host) or host) if host.startswith("www.") else host
-
-
 def _www_share(names: list[str]) -> float:
-    return sum(_without_www(name) != name for name in names) / len(names)
+    return sum(without_www(name) != name for name in names) / len(names)

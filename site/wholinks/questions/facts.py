@@ -32,8 +32,8 @@ def lookup(graphs: Graphs, hosts: Sequence[str], level: Level | None = None) -> 
     return answer
 
 
-def links_to(graphs: Graphs, question: Question) -> Query[bool]:
-    """Whether the first host of a `path` question links straight to the second."""
+def link(graphs: Graphs, question: Question) -> Query[Answer]:
+    """Its outcome says whether the first host of a `path` question links straight to the second."""
     inquiry = Inquiry.begin(graphs, question.checked())
     source, target = yield from find_subjects(inquiry, DIRECTIONS)
     outbound, inbound = source.side("out"), target.side("in")
@@ -46,4 +46,6 @@ def links_to(graphs: Graphs, question: Question) -> Query[bool]:
         raise InputError(f"This site cannot tell: it was cut around other hosts than {source.name} and {target.name}.")
     if not found and not (source.whole and target.whole):
         raise InputError(inquiry.answer.notes[0])
-    return bool(found)
+    inquiry.answer.question, inquiry.answer.hosts = "link", [source.name, target.name]
+    inquiry.answer.outcome = "found" if found else "none"
+    return inquiry.answer

@@ -1,0 +1,120 @@
+"""The commands that build."""
+
+import os
+import signal
+from datetime import datetime
+from typing import Any
+
+import click
+
+import wholinks_build
+from wholinks_build.cli.options import no_filters, stacked
+from wholinks_build.cli.output import tell
+
+
+def _columns(context: click.Context, option: click.Parameter, value: str | None) -> tuple[str, ...] | None:
+    if value is not None and value.count(",") != 1:
+        raise click.BadParameter("give two columns with a comma between them, such as `Source,Destination` or `2,1`")
+    return None if value is None else tuple(column.strip() for column in value.split(","))
+
+
+def _day(context: click.Context, option: click.Parameter, value: datetime | None) -> object:
+    return value and value.date()
+
+
+_DATE = click.DateTime(["%Y-%m-%d", "%Y%m%d"])
+_shared_options = stacked(
+    click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
+    click.option(
+        "--rank-by",
+        metavar="NAME",
+        help="pagerank, harmonic, indegree, katz, eigenvector or authority.  [default: the source's own ranks, else pagerank]",
+    ),
+    click.option("--top", type=int, metavar="N", help="Keep the best N hosts."),
+    click.option("--around", metavar="FILE", help="Keep the listed sites, their subdomains, and all their links."),
+    click.option("--drop", metavar="FILE", help="Withhold the listed hosts and all under them, from every release."),
+    click.option(
+        "--columns", metavar="SOURCE,TARGET", callback=_columns, help="The two columns, by name or by number from 1."
+    ),
+    click.option("--names", metavar="FILE", help="A table of ids and host names, for a list of ids."),
+    click.option("--target", metavar="HOST", help="The host that a list of linkers alone links to."),
+    click.option("--keep-lost", is_flag=True, help="Keep the rows that an export marks as lost."),
+    click.option(
+        "--since", type=_DATE, metavar="DATE", callback=_day, help="Only captures from this day on (YYYY-MM-DD)."
+    ),
+    click.option(
+        "--until", type=_DATE, metavar="DATE", callback=_day, help="Only captures up to and including this day."
+    ),
+    click.option("--skip-damaged", is_flag=True, help="Go on without damaged web archives."),
+    click.option("--mirror", metavar="URL", help="Stands in for both of Common Crawl's servers."),
+    click.option(
+        "--cache",
+        metavar="FOLDER",
+        help="Where downloads and each archive's result are kept.  [default: beside the output]",
+    ),
+    click.option(
+        "--memory", metavar="SIZE", help="For all processes together.  [default: 4GB, or half of a smaller machine]"
+    ),
+    click.option("--jobs", type=int, metavar="N", help="Tasks at a time.  [default: the number of cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on a Dask cluster that shares this storage."),
+    no_filters,
+)
+
+
+def _stop_at_once(*_: object) -> None:
+    """A build is made to outlive a kill, so Ctrl-C need not wait for the tasks under way."""
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        child.kill()
+    os.write(2, b"\nwholinks: Interrupted. The same command goes on from the stages that are finished.\n")
+    os._exit(130)
+
+
+@click.command()
+@click.option(
+    "-o", "--output", required=True, metavar="SITE", help="A new or empty folder, or a site to add a release to."
+)
+@click.option("--level", type=click.Choice(["host", "domain", "both"]), help="[default: both]")
+@click.option(
+    "--host", metavar="PROFILE", help="generic, github-pages, cloudflare-pages, netlify, s3 or r2.  [default: generic]"
+)
+@click.option("--release", metavar="NAME", help="[default: Common Crawl's id, or the sources' base names]")
+@click.option("--keep", type=int, metavar="N", help="Remove all but the newest N releases.")
+@click.option("--title", metavar="TEXT", help="The name of the site.")
+@click.option("--description", metavar="TEXT", help="What the graph is.")
+@click.option("--creator", metavar="TEXT", help="Who made it.")
+@click.option("--license", metavar="TEXT", help="The terms of its data.")
+@click.option("--base-url", metavar="URL", help="Where the site will be, for canonical links and the sitemap.")
+@click.option("--data-url", metavar="URL", help="Where its data/ folder will be, if on another host.")
+@click.option("--templates", metavar="FOLDER", help="Templates that override the built-in ones.")
+@_shared_options
+def build(sources: list[str], output: str, **options: Any) -> None:
+    """Build a site.
+
+    A SOURCE is a link list, a web archive, a folder of those, - for standard input, an index, a site, or a Common
+    Crawl release: its folder, commoncrawl:latest or commoncrawl:ID. A site keeps its title, texts, URLs and host
+    profile from one build to the next.
+
+    Example: wholinks build links.tsv -o my-site --title "Our links"
+    """
+    signal.signal(signal.SIGINT, _stop_at_once)
+    tell(str(wholinks_build.build_site(sources, output, **options)))
+
+
+@click.command()
+@click.option("-o", "--output", required=True, metavar="INDEX", help="A new or empty folder, or an index to replace.")
+@click.option("--level", type=click.Choice(["host", "domain"]), help="[default: host]")
+@_shared_options
+def index(sources: list[str], output: str, **options: Any) -> None:
+    """Build only the index: CSR files and ranks.
+
+    It takes the sources that `build` takes.
+
+    Example: wholinks index links.tsv -o my-index
+    """
+    signal.signal(signal.SIGINT, _stop_at_once)
+    tell(str(wholinks_build.build_index(sources, output, **options)))
+
+
+COMMANDS = (build, index)

@@ -1,0 +1,91 @@
+"""What a build can be told. The command line imports this, so it imports nothing heavy."""
+
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from wholinks.errors import InputError, quoted
+from wholinks_build.sources.options import SourceOptions
+
+_UNITS = {
+    "": 1,
+    "k": 10**3,
+    "m": 10**6,
+    "g": 10**9,
+    "t": 10**12,
+    "ki": 1 << 10,
+    "mi": 1 << 20,
+    "gi": 1 << 30,
+    "ti": 1 << 40,
+}
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    """Each is the command line's option of that name. Where a site has a value already, None keeps it."""
+
+    memory: int | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
+    mirror: str | None = None
+    cache: Path | None = None
+    reading: SourceOptions = field(default_factory=SourceOptions)
+
+    rank_by: str | None = None
+    level: Literal["host", "domain", "both"] | None = None
+    top: int | None = None
+    around: Path | None = None
+    drop: Path | None = None
+
+    host: str | None = None
+    release: str | None = None
+    keep: int | None = None
+    title: str | None = None
+    description: str | None = None
+    creator: str | None = None
+    license: str | None = None
+    base_url: str | None = None
+    data_url: str | None = None
+    templates: Path | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "BuildOptions":
+        """From flat keywords, with paths as text and `memory` as a size such as "4GB" too."""
+        given = {name: value for name, value in given.items() if value is not None}
+        for name in given.keys() & {"around", "drop", "templates", "names", "cache"}:
+            given[name] = Path(given[name])
+        for name in given.keys() & {"base_url", "data_url", "mirror"}:
+            given[name] = _folder_url(name, given[name])
+        if isinstance(given.get("memory"), str):
+            given["memory"] = _size(given["memory"])
+        reading = SourceOptions(
+            **{each.name: given.pop(each.name) for each in fields(SourceOptions) if each.name in given}
+        )
+        return cls(reading=reading, **given)
+
+    def __post_init__(self) -> None:
+        if self.top is not None and self.around:
+            raise InputError("--top and --around each choose the hosts to keep. Give one of them.")
+        if self.level not in (None, "host", "domain", "both"):
+            raise InputError(f"The level is host, domain or both, not {quoted(self.level)}.")
+        for name, count in (("top", self.top), ("keep", self.keep), ("jobs", self.jobs)):
+            if count is not None and count < 1:
+                raise InputError(f"--{name} must be at least 1.")
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(|[kmgt]i?)b?", text.strip().lower())
+    if found is None:
+        raise InputError(f"{quoted(text)} is not a size. Write one such as 4GB or 500MB.")
+    return int(float(found[1]) * _UNITS[found[2]])
+
+
+def _folder_url(name: str, url: str) -> str:
+    """With its last slash. The empty text takes a site's setting away."""
+    if url and not re.fullmatch(r"https?://[^\s/\\?#@\"'<>;,]+(/[^\s\\?#\"'<>]*)?", url):
+        # The URL is not repeated, since it may hold a password.
+        raise InputError(
+            f"--{name.replace('_', '-')} takes a plain http or https URL, without a password, a query or spaces."
+        )
+    return url and url.removesuffix("index.html").rstrip("/") + "/"

@@ -1,0 +1,1 @@
+"""Graphs made from an index: folded to domains, cut down, or without some hosts."""

@@ -1,0 +1,1 @@
+"""From an index to the data files of a site. Each module mirrors one of `wholinks.format.chunks`."""

@@ -1,0 +1,87 @@
+"""Writes the data files of one graph, and of the suffix list that goes with a release."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_64
+
+from wholinks.format.layout import FORMAT, Kind
+from wholinks.format.manifest import Build, GraphEntry, stream_files
+from wholinks.zstd import zstd
+from wholinks_build.index.files import IndexFiles
+from wholinks_build.index.name_table import NameTable
+from wholinks_build.shards.cards import CardLayout, write_cards
+from wholinks_build.shards.directory import code_directory
+from wholinks_build.shards.packing import Packer, front_coded
+from wholinks_build.shards.rows import write_rows
+from wholinks_build.shards.writer import Frames, ShardWriter
+from wholinks_build.work.workers import Workers
+
+# Raise this with any change to the bytes written for an index: hosts and browsers keep a build's files for good.
+_WRITER = 1
+# A directory up to this size is boot data, which saves each lookup a round.
+BOOT_DIRECTORY = 170_000
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """All that shapes the data files besides the index."""
+
+    shard_size: int
+    extension: str
+
+
+def estimated_size(index: IndexFiles) -> int:
+    """The bytes of a graph's data files, roughly, before they are written."""
+    hosts, links = index.facts["hosts"], index.facts["links"]
+    bits_a_link = 2 * max(4.0, 0.72 * np.log2(hosts + 1))
+    return int(links * bits_a_link / 8 + 0.6 * len(index.names.data) + 5 * hosts)
+
+
+def _new_build(extension: str, *shaped_by: object) -> Build:
+    # Another zstd may compress to other bytes.
+    described = " ".join(map(str, (FORMAT, _WRITER, zstd.zstd_version, extension, *shaped_by)))
+    return {"id": xxh3_64(described.encode()).hexdigest(), "extension": extension, "streams": {}}
+
+
+def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, site: Path) -> GraphEntry:
+    facts = index.facts
+    build = _new_build(settings.extension, facts["digest"], settings.shard_size)
+    # Names repay a harder search, where a graph is small enough to afford it.
+    packer = Packer(int(build["id"], 16), 19 if facts["hosts"] < 100_000 else 9 if facts["hosts"] < 1_000_000 else 3)
+    blocks = write_rows(index, packer, ShardWriter(site, build, "rows", settings.shard_size), workers, site)
+    layout = CardLayout.of(facts["hosts"], len(index.names.data))
+    strides = write_cards(index, layout, packer, ShardWriter(site, build, "cards", settings.shard_size), workers)
+    root, leaves = code_directory(index, blocks, layout, strides, Packer(packer.build, 9))
+    ShardWriter(site, build, "leaves", max(settings.shard_size, BOOT_DIRECTORY)).append(Frames.of(leaves))
+    ShardWriter(site, build, "root", settings.shard_size).append(Frames.of([root]))
+    entry: GraphEntry = {
+        "level": facts["level"],
+        "hosts": facts["hosts"],
+        "links": facts["links"],
+        "ranking": facts["ranking"],
+        "card_hosts": layout.hosts,
+        "card_group": layout.group,
+        "data": build,
+    }
+    if "cut" in facts:
+        entry["cut"] = facts["cut"]
+    return entry
+
+
+def write_suffixes(rules: list[str], extension: str, site: Path) -> Build:
+    build = _new_build(extension, *rules)
+    columns = front_coded(NameTable.of(rules), np.array([0, len(rules)]))
+    frames = Packer(int(build["id"], 16), 19).frames(Kind.SUFFIXES, np.zeros(1, np.int64), list(columns))
+    ShardWriter(site, build, "suffixes", 0).append(Frames.of(frames))
+    return build
+
+
+def boot_files(graphs: list[GraphEntry], suffixes: Build) -> list[str]:
+    files = stream_files(suffixes, "suffixes")
+    for build in (graph["data"] for graph in graphs):
+        leaves = stream_files(build, "leaves")
+        files += [*stream_files(build, "root"), stream_files(build, "cards")[0]]
+        files += leaves if sum(file.size for file in leaves) <= BOOT_DIRECTORY else []
+    return [file.name for file in files]

@@ -1,0 +1,116 @@
+"""The `rows` stream: hosts in name order, in blocks, each with its names and both its lists."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from wholinks.format.layout import HEAD, Kind
+from wholinks_build.index.files import IndexFiles
+from wholinks_build.shards.lists import code_lists, tail_chunk_sizes
+from wholinks_build.shards.packing import Column, Packer, front_coded
+from wholinks_build.shards.writer import Frames, ShardWriter
+from wholinks_build.work.arrays import Offsets, spans
+from wholinks_build.work.kernel import kernel
+from wholinks_build.work.workers import Workers
+
+# These keep a block's three chunks under about 30 KB together.
+BLOCK_HOSTS = 256
+_BLOCK_VALUES = 4096
+_BLOCK_NAME_BYTES = 12_000
+_LINKS_A_TASK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Blocks:
+    bounds: Offsets
+    """The first id of each block, then the number of hosts."""
+    sections: Offsets
+    """A row for each block: the bytes of its in tails, in heads, names, out heads and out tails."""
+
+
+def write_rows(index: IndexFiles, packer: Packer, writer: ShardWriter, workers: Workers, scratch: Path) -> Blocks:
+    bounds = _block_bounds(index)
+    weight = index.inbound.offsets[bounds] + index.outbound.offsets[bounds] + 8 * bounds
+    cuts = np.searchsorted(weight, np.arange(0, weight[-1], workers.items_a_task(24, _LINKS_A_TASK)))
+    # A hub's block is a task of its own, so that it comes on top of nothing.
+    heavy = np.flatnonzero(np.diff(weight) > _LINKS_A_TASK)
+    tasks = [bounds[low : high + 1] for low, high in pairwise(np.unique([*cuts, *heavy, len(bounds) - 1]))]
+    sections = []
+    for frames, sizes in workers.map(
+        partial(_code_blocks, index, packer, workers.task_memory // 2, scratch), tasks, "Packing links"
+    ):
+        writer.append(frames)
+        sections.append(sizes)
+    return Blocks(bounds, np.concatenate(sections))
+
+
+def _block_bounds(index: IndexFiles) -> Offsets:
+    found, filled = [np.zeros(1, np.int64)], np.zeros(4, np.int64)
+    for start, stop in spans(len(index.names), 1 << 18):
+        weights = []
+        for counts in (index.inbound.degrees(start, stop), index.outbound.degrees(start, stop)):
+            long = np.flatnonzero(counts > HEAD)
+            counts[long] = HEAD + 2 * tail_chunk_sizes(counts[long])[1]
+            weights.append(counts)
+        opens = np.zeros(stop - start, np.bool_)
+        _open_blocks(weights[0], weights[1], index.names.slice(start, stop).lengths, filled, opens)
+        found.append(np.flatnonzero(opens) + start)
+    return np.concatenate([*found, [len(index.names)]])
+
+
+@kernel
+def _open_blocks(inward: Offsets, outward: Offsets, name_bytes: Offsets, filled: Offsets, opens: np.ndarray) -> None:
+    hosts, values_in, values_out, text = filled
+    for host in range(len(opens)):
+        hosts, values_in, values_out, text = (
+            hosts + 1,
+            values_in + inward[host],
+            values_out + outward[host],
+            text + name_bytes[host],
+        )
+        if hosts > 1 and (
+            hosts > BLOCK_HOSTS or max(values_in, values_out) > _BLOCK_VALUES or text > _BLOCK_NAME_BYTES
+        ):
+            opens[host] = True
+            hosts, values_in, values_out, text = 1, inward[host], outward[host], name_bytes[host]
+    filled[0], filled[1], filled[2], filled[3] = hosts, values_in, values_out, text
+
+
+def _code_blocks(
+    index: IndexFiles, packer: Packer, memory: int, scratch: Path, bounds: Offsets
+) -> tuple[Frames, Offsets]:
+    in_heads, in_tails = code_lists(index.inbound, index.ranks, bounds, "in", packer, memory, scratch)
+    out_heads, out_tails = code_lists(index.outbound, index.ranks, bounds, "out", packer, memory, scratch)
+    frames: list[bytes] = []
+    sizes = []
+    for in_tail, *middle, out_tail in zip(
+        in_tails, in_heads, _code_names(index, packer, bounds), out_heads, out_tails, strict=True
+    ):
+        frames += [*in_tail, *middle, *out_tail]
+        sizes.append((sum(map(len, in_tail)), *map(len, middle), sum(map(len, out_tail))))
+    return Frames.of(frames), np.array(sizes, np.int64)
+
+
+def _code_names(index: IndexFiles, packer: Packer, bounds: Offsets) -> list[bytes]:
+    start, stop = int(bounds[0]), int(bounds[-1])
+    column = partial(Column.cut_at, bounds=bounds - start)
+    ranks, nothing = index.ranks[start:stop], np.zeros(stop - start, np.uint8)
+    inward, outward = (lists.degrees(start, stop).astype(np.uint32) for lists in (index.inbound, index.outbound))
+    whole = None if index.whole is None else index.whole[start:stop]
+    beyond_the_cut = (
+        [nothing] * 3 if whole is None else [whole[:, 1] - inward, whole[:, 2] - outward, whole[:, 0] - ranks]
+    )
+    shared, rests = front_coded(index.names.slice(start, stop), bounds - start)
+    columns = [
+        shared,
+        column(inward),
+        column(outward),
+        *map(column, beyond_the_cut),
+        column(nothing if index.uncaptured is None else index.uncaptured[start:stop], blocks=1),
+        column(ranks - np.uint32(1), blocks=1),
+        rests,
+    ]
+    return packer.frames(Kind.NAMES, bounds[:-1], columns)

@@ -1,0 +1,77 @@
+"""One graph of a site or a snapshot as a source, with its ranks, its cut and its provenance."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wholinks.errors import DataError
+from wholinks.format.fields import Field
+from wholinks.graph import Graph
+from wholinks.stored.reader import GraphReader
+from wholinks.stored.whole import every_block, lists_of
+from wholinks_build.index.name_table import NameTable
+from wholinks_build.index.ordering import write_inverse
+from wholinks_build.index.raw import PairFile, Part, RawGraph
+from wholinks_build.work.arrays import Ids, mapped
+from wholinks_build.work.progress import progress
+from wholinks_build.work.workers import Workers
+
+
+@dataclass(frozen=True)
+class _SiteLinks:
+    """A site names a link's target by its position in rank order."""
+
+    pairs: PairFile
+    order: Path
+
+    def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
+        order = mapped(self.order, np.uint32)
+        for sources, positions in self.pairs.batches(size):
+            if positions.max() >= len(order):
+                raise DataError("The site is damaged: a list names a host that is not in the graph.")
+            yield sources, order[positions]
+
+
+def read_site(site: Graph, reader: GraphReader, workers: Workers, folder: Path) -> RawGraph:
+    entry, stems, hosts = reader.entry, [], 0
+    with ExitStack() as stack:
+        ranks, whole, captured, pairs = (
+            stack.enter_context((folder / name).open("wb")) for name in ("ranks", "whole", "captured", "pairs")
+        )
+        bar = stack.enter_context(progress("Reading the site", entry["hosts"]))
+        for blocks in site.each(every_block(reader, ["out"])):
+            stems.append(NameTable.of(key for block in blocks for key in block.names.keys).save(folder / str(hosts)))
+            for block in blocks:
+                names = block.names
+                ids, positions = np.arange(hosts, hosts + len(names.keys), dtype=np.uint32), _array(names.positions)
+                degrees = [_array(names.counts[side]) + _array(names.missing[side]) for side in names.counts]
+                ranks.write(positions.data)
+                whole.write(np.column_stack([positions + 1 + _array(names.skipped_ranks), *degrees]).data)
+                captured.write(ids[_array(names.uncaptured) == 0].data)
+                for rows, targets in site.each(lists_of(block, "out")):
+                    pairs.write(np.column_stack([ids[rows], np.array(targets, np.int64)]).astype(np.uint32).data)
+                hosts += len(ids)
+                bar.update(len(ids))
+    if hosts != entry["hosts"] or (folder / "pairs").stat().st_size != 8 * entry["links"]:
+        raise DataError(f"{site.site.location} is damaged: its hosts or links are not as many as its manifest says.")
+    write_inverse(mapped(folder / "ranks", np.uint32), 0, folder / "order", 0, workers)
+    all_captured = (folder / "captured").stat().st_size == 4 * hosts
+    links = _SiteLinks(PairFile(folder / "pairs"), folder / "order")
+    part = Part(
+        tuple(stems), (links,), None if all_captured else folder / "captured", folder / "ranks", folder / "whole"
+    )
+    return RawGraph(
+        [part],
+        reader.release["provenance"],
+        entry["links"],
+        level=entry["level"],
+        ranking=entry["ranking"],
+        cut=entry.get("cut"),
+    )
+
+
+def _array(field: Field) -> Ids:
+    return np.asarray(memoryview(field), np.uint32)  # type: ignore[arg-type]

@@ -1,0 +1,114 @@
+"""A release's gzipped text, a block of whole lines at a time, and the two kinds of line in it."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from isal import igzip, isal_zlib
+
+from wholinks.errors import InputError, quoted
+from wholinks.provenance import SourceFile
+from wholinks_build.work.arrays import Bytes, Ids, Offsets
+from wholinks_build.work.kernel import kernel
+
+# Small enough to stay in the processor's cache between inflating and parsing.
+BLOCK = 1 << 19
+_TAB, _NEWLINE, _RETURN, _ZERO = b"\t\n\r0"
+_LARGEST_ID = 0xFFFFFFFE
+
+
+def line_blocks(path: Path) -> Iterator[Bytes]:
+    """Each block ends with a newline, and is overwritten by the next."""
+    buffer = bytearray(BLOCK)
+    view, held = memoryview(buffer), 0
+    try:
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Download it again.")
+        file: IO[bytes] = igzip.open(path) if path.suffix == ".gz" else path.open("rb")  # type: ignore[no-untyped-call]
+        with file:
+            while count := file.readinto(view[held:]):  # type: ignore[attr-defined]
+                end = buffer.rfind(b"\n", 0, held + count) + 1
+                if end:
+                    yield np.frombuffer(buffer, np.uint8, end)
+                held += count - end
+                buffer[:held] = buffer[end : end + held]
+                if held == BLOCK:
+                    raise InputError(f"{path} has a line of over {BLOCK:,} bytes, so it is no file of a release.")
+    except EOFError:
+        raise InputError(f"{path} is cut short: the gzip stream ends early. Download it again.") from None
+    except (OSError, isal_zlib.error) as error:
+        raise InputError(
+            f"{path} cannot be read: {getattr(error, 'strerror', None) or error}. Download it again."
+        ) from None
+    if held and path.suffix != ".gz":
+        raise InputError(f"{path} is cut short: its last line has no end.")
+    if held:
+        yield np.frombuffer(buffer[:held] + b"\n", np.uint8)
+
+
+def first_bytes(path: Path) -> bytes:
+    with closing(line_blocks(path)) as blocks:  # type: ignore[type-var]
+        return next((block[:512].tobytes() for block in blocks), b"")
+
+
+def describe(path: Path) -> SourceFile:
+    with path.open("rb") as file:
+        return {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest(), "bytes": file.tell()}
+
+
+def bad_line(path: Path, block: Bytes, in_block: int, before: int, cause: str) -> InputError:
+    line = block.tobytes().split(b"\n")[in_block].decode(errors="replace")
+    return InputError(f"{path}, line {before + in_block + 1:,}: {quoted(line)} {cause}.")
+
+
+@kernel
+def parse_edges(block: Bytes, sources: Ids, targets: Ids) -> int:
+    """Lines of two numbers. Returns how many, or the complement of the index of the first that is not."""
+    at, line, end = np.uint64(0), np.uint64(0), np.uint64(len(block))
+    one, ten, zero = np.uint64(1), np.uint64(10), np.uint64(_ZERO)
+    while at < end:
+        start, source, target = at, np.uint64(0), np.uint64(0)
+        while (digit := block[at] - zero) < ten:
+            source, at = source * ten + digit, at + one
+        if block[at] != _TAB or at - start - one >= ten:
+            return ~int(line)
+        start = at = at + one
+        while (digit := block[at] - zero) < ten:
+            target, at = target * ten + digit, at + one
+        if at - start - one >= ten or max(source, target) > _LARGEST_ID:
+            return ~int(line)
+        if block[at] != _NEWLINE:
+            at += one
+            if block[at - one] != _RETURN or block[at] != _NEWLINE:
+                return ~int(line)
+        sources[line], targets[line] = source, target
+        at, line = at + one, line + one
+    return int(line)
+
+
+@kernel
+def parse_named(block: Bytes, column: int, numbers: Offsets, starts: Offsets, lengths: Offsets) -> int:
+    """Lines that start with a number and have a name in `column`. Returns as `parse_edges` does."""
+    at = line = 0
+    while at < len(block):
+        start, number = at, 0
+        while _ZERO <= block[at] <= _ZERO + 9:
+            number, at = number * 10 + block[at] - _ZERO, at + 1
+        if block[at] != _TAB or not 0 < at - start <= 10:
+            return ~line
+        tabs = 0
+        while tabs < column and block[np.uint64(at)] != _NEWLINE:
+            tabs, at = tabs + (block[np.uint64(at)] == _TAB), at + 1
+        if tabs < column:
+            return ~line
+        numbers[line], starts[line] = number, at
+        while block[np.uint64(at)] > _RETURN:
+            at += 1
+        lengths[line] = at - starts[line]
+        while block[np.uint64(at)] != _NEWLINE:
+            at += 1
+        at, line = at + 1, line + 1
+    return line

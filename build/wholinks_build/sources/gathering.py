@@ -1,0 +1,168 @@
+"""Tells what each source is, and reads them all into one raw graph."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from wholinks.errors import InputError
+from wholinks.fetch.places import is_url
+from wholinks.fetch.zipped import CONTENTS
+from wholinks.format.layout import MANIFEST
+from wholinks.graph import Graph
+from wholinks.provenance import Level, Provenance
+from wholinks_build.index.digest import digest_of
+from wholinks_build.index.files import FACTS, IndexFiles, is_index
+from wholinks_build.index.install import link_index
+from wholinks_build.index.raw import RawGraph
+from wholinks_build.options import BuildOptions
+from wholinks_build.reshape.whole import as_source
+from wholinks_build.sources.built_site import read_site
+from wholinks_build.sources.commoncrawl.reading import read_release
+from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
+from wholinks_build.work.stages import Stages, beside
+from wholinks_build.work.workers import Workers
+
+
+@dataclass
+class Sources:
+    names: list[str] = field(default_factory=list)
+    """What the user gave, as base names."""
+    files: list[Path] = field(default_factory=list)
+    """Link lists and archives, or folders of them."""
+    releases: list[ReleaseFiles] = field(default_factory=list)
+    indexes: list[Path] = field(default_factory=list)
+    sites: list[Graph] = field(default_factory=list)
+
+    @classmethod
+    def sort_out(cls, given: Sequence[str], options: BuildOptions, output: Path) -> "Sources":
+        """Downloads what is to be downloaded, and reads no more of the rest than it takes to tell them apart."""
+        if not given:
+            raise InputError("Give at least one source.")
+        sources = cls()
+        for text in given:
+            path = _fetched(text, options, output) if text.startswith("commoncrawl:") else Path(text)
+            sources.names.append("links" if text == "-" else Path(os.path.abspath(path)).name)
+            if is_url(text) or _is_site(path if path.exists() else Path(text.rpartition("#")[0] or text)):
+                sources.sites.append(Graph(text))
+            elif path.is_dir() and is_index(path):
+                sources.indexes.append(path)
+            elif path.is_dir() and (levels := levels_in(path)):
+                sources.releases.append(
+                    find_release(
+                        path,
+                        "domain"
+                        if "domain" in levels and (options.level == "domain" or levels == ["domain"])
+                        else "host",
+                    )
+                )
+            else:
+                sources.files.append(path)
+        return sources
+
+    def fingerprint(self) -> Iterator[object]:
+        """All that tells these sources from others, or from themselves once changed."""
+        yield from (site.manifest for site in self.sites)
+        yield from (site.release for site in self.sites)
+        yield from (IndexFiles.open(index).facts for index in self.indexes)
+        published = [
+            path
+            for files in self.releases
+            for path in (*files.vertices, *files.edges, files.ranks, files.stats)
+            if path
+        ]
+        for source in (*self.files, *published):
+            yield from map(file_fingerprint, sorted(source.rglob("*")) if source.is_dir() else [source])
+
+    def read(self, options: BuildOptions, stages: Stages, workers: Workers, cache: Path) -> RawGraph:
+        with_ranks = options.rank_by in (None, "harmonic") and len(self.names) == 1
+        readers = [
+            *(partial(read_release, files, with_ranks, workers) for files in self.releases),
+            *(partial(_read_index, index, workers) for index in self.indexes),
+            *(
+                partial(read_site, site, next(iter(site.site.graphs(site.release).values())), workers)
+                for site in self.sites
+            ),
+        ]
+        if self.files:
+            from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
+
+            readers.append(
+                partial(read_files, self.files, options.reading, workers, cache=cache, allow_empty=bool(readers))
+            )
+        graphs = [stages.run(str(number), reader) for number, reader in enumerate(readers)]
+        return graphs[0] if len(graphs) == 1 else _merged(graphs)
+
+
+def file_fingerprint(path: Path) -> object:
+    if not path.exists() or path.is_dir():
+        return str(path)
+    # A pipe or standard input never holds the same twice.
+    found = path.stat()
+    return (str(path.resolve()), found.st_size, found.st_mtime_ns, found.st_ino) if path.is_file() else os.urandom(8)
+
+
+def snapshot_index(index: Path, workers: Workers, folder: Path) -> IndexFiles:
+    """The index under a second name, checked, so that neither a rebuild of it nor damage can reach this build."""
+    facts = IndexFiles.open(index).facts
+    link_index(index, folder)
+    if digest_of(folder, facts["files"], workers) != facts["digest"]:
+        raise InputError(f"{index} does not match the checksum in its {FACTS}: it is damaged, or was rebuilt just now.")
+    return IndexFiles.open(folder)
+
+
+def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
+    return as_source(snapshot_index(index, workers, folder), folder)
+
+
+def _is_site(path: Path) -> bool:
+    if path.is_file():
+        with path.open("rb") as file:
+            return file.read(30 + len(CONTENTS)).endswith(CONTENTS.encode())
+    return (path / MANIFEST).is_file()
+
+
+def _fetched(text: str, options: BuildOptions, output: Path) -> Path:
+    from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
+
+    level: Level = "domain" if options.level == "domain" else "host"
+    cache = options.cache or output.resolve().parent / "commoncrawl-cache"
+    return fetch_release(
+        text.removeprefix(PREFIX),
+        level,
+        options.rank_by in (None, "harmonic"),
+        options.mirror,
+        cache,
+        beside(output, "work"),
+    )
+
+
+def _merged(graphs: list[RawGraph]) -> RawGraph:
+    if any(graph.cut or graph.level != "host" for graph in graphs):
+        raise InputError(
+            "A cut graph or a graph of domains cannot be merged with other sources: its counts would be wrong."
+        )
+    if sum(graph.check is not None for graph in graphs) > 1:
+        raise InputError(
+            "Give one Common Crawl release at a time. Built into the same site, each becomes a release of it."
+        )
+    provenance: Provenance = {"sources": [source for graph in graphs for source in graph.provenance["sources"]]}
+    for each in (graph.provenance for graph in graphs):
+        if "commoncrawl" in each:
+            provenance["commoncrawl"] = each["commoncrawl"]
+        if "skipped" in each:
+            provenance["skipped"] = provenance.get("skipped", []) + each["skipped"]
+        if "first_capture" in each:
+            provenance["first_capture"] = min(each["first_capture"], provenance.get("first_capture", "9"))
+            provenance["last_capture"] = max(each["last_capture"], provenance.get("last_capture", ""))
+    last = graphs[-1]
+    return RawGraph(
+        [part for graph in graphs for part in graph.parts],
+        provenance,
+        0 if graphs[0].check else sum(graph.rows for graph in graphs),
+        last.left_out,
+        last.repeat_example,
+        [note for graph in graphs for note in graph.notes],
+        check=graphs[0].check,
+    )
