@@ -3,13 +3,13 @@
 import mimetypes
 import random
 import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
-from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from click.testing import CliRunner
-from wholinks_build.cli import main
+from wholinks_build import build_site
 
 HUB, RIVAL, OTHER = "hub.com", "rival.org", "other.net"
 TITLE = "A <b>small</b> & odd graph"
@@ -35,22 +35,21 @@ def write_links(path, links):
     return path
 
 
-def _run(command, source, output, *options):
-    result = CliRunner().invoke(main, [command, str(source), "-o", str(output), *options], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return output
+def build(source, folder, **options):
+    build_site(source, folder, **options)
+    return folder
 
 
-build, pack = partial(_run, "build"), partial(_run, "pack")
+def pack(folder, file):
+    subprocess.run([sys.executable, "-m", "wholinks_build", "pack", folder, "-o", file], check=True)
+    return file
 
 
 def small_site(scratch):
     """Both levels and two releases, `old` and `new`."""
     for release in ("old", "new"):
         source = write_links(scratch / f"{release}.tsv", small_links(release))
-        build(
-            source, scratch / "site", "--release", release, "--title", TITLE, "--base-url", "https://example.org/links/"
-        )
+        build(source, scratch / "site", release=release, title=TITLE, base_url="https://example.org/links/")
     return scratch / "site"
 
 

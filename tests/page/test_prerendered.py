@@ -76,7 +76,7 @@ def test_sitemap_and_canonical_links_name_real_files(folder):
 def test_odd_best_hosts_get_safe_file_names(tmp_path, level):
     odd = ["con.com", "_x.com", "[2001:db8::1]", "10.0.0.1", "localhost", "co.uk", "www.co.uk", "a" * 60 + ".b" * 90]
     source = write_links(tmp_path / "links.tsv", {("a.org", host) for host in odd})
-    files = dict(site_files(wholinks.open(build(source, tmp_path / "site", "--level", level)), PageOptions()))
+    files = dict(site_files(wholinks.open(build(source, tmp_path / "site", level=level)), PageOptions()))
     assert any(name.endswith("links-to-con.com.html") for name in files)
     assert "sitemap.xml" not in files
     assert all(re.fullmatch(r"[A-Za-z0-9][\w.-]{0,130}", part) for name in files for part in name.split("/"))

@@ -129,14 +129,16 @@ def test_charts(live):
     assert chart(live, "in common") == {rival: len(linkers(HUB) & linkers(rival)) for rival in (RIVAL, OTHER)}
 
 
-@pytest.mark.parametrize("typed", [HUB, f"https://WWW.{HUB}/a?b"])
-def test_a_typed_domain_opens_the_domain_with_its_host_a_tap_away(live, typed):
+@pytest.mark.parametrize(
+    ("typed", "name", "twin"), [(HUB, HUB, f"www.{HUB}"), (f"https://WWW.{HUB}/a?b", f"www.{HUB}", HUB)]
+)
+def test_a_typed_domain_opens_the_domain_with_its_host_a_tap_away(live, typed, name, twin):
     assert search(live, typed) == "ready"
     assert live.inner_text("#results > h2") == f"{len(linkers(*FAMILY))} domains link to {HUB}"
-    live.click(f"text=Only this host: {HUB}")
+    live.click("text=Only this host")
     answer(live)
-    assert live.inner_text("#results > h2") == f"{len(linkers(HUB))} hosts link to {HUB}"
-    assert f"www.{HUB} · {len(linkers(f'www.{HUB}'))} linkers" in shown_text(live)
+    assert live.inner_text("#results > h2") == f"{len(linkers(name))} hosts link to {name}"
+    assert f"{twin} · {len(linkers(twin))} linkers" in shown_text(live)
 
 
 def test_other_things_that_people_type(live):
@@ -180,7 +182,7 @@ def test_thousands_of_pasted_hosts_survive_a_reload(fresh, host):
     hosts = sorted(GRAPH)
     fresh.goto(f"{host.url}index.html?view=lookup")
     answer(fresh)
-    fresh.fill("textarea", "\n".join(hosts))
+    fresh.locator("textarea").evaluate("(box, text) => box.value = text", "\n".join(hosts))
     fresh.click("text=Look them up")
     answer(fresh)
     fresh.reload()

@@ -65,7 +65,7 @@ def wide_host(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("wide")
     links = {(f"n{number}.com", f"n{number * 7 % 60_000 // 3}.com") for number in range(60_000)}
     links |= {(f"n{number}.com", "n59999.com") for number in range(50_000, 50_002)}
-    with serve(build(write_links(scratch / "links.tsv", links), scratch / "site", "--level", "host")) as host:
+    with serve(build(write_links(scratch / "links.tsv", links), scratch / "site", level="host")) as host:
         yield host
 
 
@@ -175,7 +175,7 @@ LOOK_UP_EACH = """async (hosts) => {
     }
 }"""
 # Pyodide's heap is the only WebAssembly memory in the worker.
-WATCH_MEMORY = """{
+WATCH_MEMORY = """() => {
     const instantiate = WebAssembly.instantiate;
     WebAssembly.instantiate = async (module, imports) => {
         const instance = await instantiate(module, imports);

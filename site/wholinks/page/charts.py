@@ -66,4 +66,8 @@ def overlap(graphs: Graphs, question: Question) -> Query[Node]:
     if any(answer.capped for answer in answers):
         remarks.append("From part of the lists only.")
     counts = [(answer.hosts[1], answer.total) for answer in answers if answer.total is not None]
-    return bar_chart(f"Linkers in common with {answers[0].host}", counts, " ".join(remarks))
+    first = answers[0]
+    own_linkers = first.facts.in_degree if first.facts and not first.joined else 0
+    if own_linkers:
+        remarks.append(f"A full bar would be all {own_linkers:,} of its linkers.")
+    return bar_chart(f"Linkers in common with {first.host}", counts, " ".join(remarks), own_linkers)

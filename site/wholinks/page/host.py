@@ -10,7 +10,7 @@ from wholinks.page import charts, forms, lists
 from wholinks.page.address import FILTERS, SUBJECT, Address, href, others_of, question_of
 from wholinks.page.front import release_picker
 from wholinks.page.problems import problem
-from wholinks.page.tree import Child, Node, chips, counted, el, figures, link, listed, notice, paragraph
+from wholinks.page.tree import Child, Node, aside, chips, counted, el, figures, link, listed, notice, paragraph
 from wholinks.questions.answer import Answer, HostFacts
 from wholinks.questions.asking import ask, page
 from wholinks.questions.diff import begin_diff
@@ -68,17 +68,15 @@ def host_page(site: Site, graphs: Graphs, address: Address) -> Query[tuple[str, 
         state, message = "ready", None
     bare = question_of({name: address[name] for name in SUBJECT if name in address})
     answer = yield from ask(graphs, replace(bare, limit=0))
-    return (
-        state,
-        answer,
-        [
-            *_head(site, graphs, address, answer),
-            paragraph(_INVITATIONS[view].format(host=answer.host)) if view in _INVITATIONS else None,
-            forms.comparison(address),
-            forms.filters(address) if any(name in address for name in FILTERS) else None,
-            message,
-        ],
-    )
+    by_domain = view in ("gap", "shared") and not {"level", "subdomains"} & address.keys()
+    body = [
+        paragraph(_INVITATIONS[view].format(host=answer.host)) if view in _INVITATIONS else None,
+        aside("Each name stands for its whole domain here.") if by_domain else None,
+        forms.comparison(address),
+        forms.filters(address) if any(name in address for name in FILTERS) else None,
+        message,
+    ]
+    return state, answer, [*_head(site, graphs, address, answer), *body]
 
 
 def _tab(site: Site, graphs: Graphs, address: Address, view: str) -> Query[tuple[Answer, list[Child]]]:
@@ -212,9 +210,11 @@ def _meant(graphs: Graphs, address: Address, answer: Answer) -> Node | None:
 
     def offer(facts: HostFacts) -> Node:
         if facts.level == "domain":
-            text = f"Whole domain {facts.host}"
+            text = "Whole domain" if facts.host == answer.host else f"Whole domain {facts.host}"
+        elif is_wider and facts.host == address["host"]:
+            text = "Only this host" if facts.host == answer.host else f"Only this host: {facts.host}"
         else:
-            text = f"Only this host: {facts.host}" if is_wider else facts.host
+            text = facts.host
         target = href(address, keep, host=facts.host, level="domain" if facts.level == "domain" else as_host)
         return link(target, f"{text} · {counted(facts.in_degree, 'linker')}")
 

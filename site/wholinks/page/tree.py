@@ -47,9 +47,10 @@ def figures(*entries: tuple[str, str]) -> Node:
     return ("dl", {"class": "figures"}, *pairs)
 
 
-def bar_chart(heading: str, counts: Iterable[tuple[str, int]], note: str = "") -> Node:
+def bar_chart(heading: str, counts: Iterable[tuple[str, int]], note: str = "", full: int = 1) -> Node:
+    """A full bar stands for `full`, or for the largest count if that is more."""
     counts = list(counts)
-    longest = max([1, *(count for _, count in counts)])
+    longest = max([1, full, *(count for _, count in counts)])
     cells: list[Node] = []
     for name, count in counts:
         width = max(100 * count / longest, 1) if count else 0
