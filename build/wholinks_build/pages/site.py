@@ -1,5 +1,6 @@
 """A site's pages and the files around them."""
 
+import gc
 import json
 import re
 from binascii import crc32
@@ -54,16 +55,26 @@ def site_files(site: Graph, options: PageOptions) -> Iterator[tuple[str, bytes]]
 
     addresses, typed = site.ask(_best_addresses)
     addresses["index.html"] = {}
-    views = site.ask(lambda graphs: together(view_of(site.site, graphs, address) for address in addresses.values()))
-    links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
-    markup = Markup(links | {"?": "index.html"})
     yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
-    for file, view in zip(addresses, views, strict=True):
-        description = manifest["description"] if file == "index.html" else ""
-        yield file, _page(frame, file, view, description, markup).encode()
+    yield from _pages(site, addresses, frame).items()
     if manifest["base_url"]:
         for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
             yield name, templates.render(name, site=manifest, files=sorted(addresses)).encode()
+
+
+def _pages(site: Graph, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
+    links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
+    markup, front = Markup(links), site.manifest["description"]
+    # The trees hold no cycles, and looking for some would double the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        views = site.ask(lambda graphs: together(view_of(site.site, graphs, each) for each in addresses.values()))
+        views.reverse()
+        return {file: _page(frame, file, views.pop(), front * (file == "index.html"), markup) for file in addresses}
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _best_addresses(graphs: Graphs) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:
@@ -107,7 +118,7 @@ def _frame(templates: Templates, site: Graph, runtime: str) -> list[str]:
     return frame
 
 
-def _page(frame: list[str], file: str, view: View, description: str, markup: Markup) -> str:
+def _page(frame: list[str], file: str, view: View, description: str, markup: Markup) -> bytes:
     fields = {
         "title": escape(view.title),
         "description": escape(description or view.title),
@@ -119,4 +130,4 @@ def _page(frame: list[str], file: str, view: View, description: str, markup: Mar
     }
     parts = frame.copy()
     parts[1::2] = [fields[name] for name in frame[1::2]]
-    return "".join(parts)
+    return "".join(parts).encode()

@@ -6,9 +6,8 @@ from typing import Any
 
 from wholinks.names import unicode_form
 from wholinks.page.address import ROWS, Address, href
-from wholinks.page.tree import Child, Node, aside, el, link, link_away, listed, notice, paragraph
+from wholinks.page.tree import Child, Node, aside, each, el, link, link_away, listed, notice, paragraph
 from wholinks.questions.answer import Answer
-from wholinks.stored.reader import Record
 
 _HEADINGS = {
     "links_to": "Links to",
@@ -21,7 +20,6 @@ _HEADINGS = {
 _UNDER_THE_NAME = ("links_to", "shared")
 _TO_GO_FURTHER = re.compile(r" To go further, ask with --effort ([0-9]+)\.$")
 _OPTION = re.compile(r"(?<![\w'-])--(?=[a-z])")
-_PLAIN: dict[str, str] = {}
 _DOWNLOADS = el(
     "div",
     {},
@@ -41,44 +39,43 @@ def both_forms(host: str) -> str:
 
 
 def visit(host: str, text: str) -> Node:
-    return link_away(f"http://{host}/" if host[-1] == "]" else f"https://{host}/", text, f"Visit {host}")
+    return link_away(f"https://{host}/", text, f"Visit {host}")
 
 
 def table(answer: Answer, address: Address) -> Node:
     level = "domain" if answer.level == "domain" else ""
     rest = href(address, ("release",), level=level).replace("?", "&").rstrip("&")
     extra = answer.columns[4:]
-    rows = [_row(record, extra, rest) for record in answer.records]
-    head = _head(answer.level, extra)
-    return ("table", {"class": "extra"} if len(head[2]) > 7 else _PLAIN, head, ("tbody", _PLAIN, *rows))
+    head, row = _shape(answer.level, extra, rest)
+    values = [
+        (host, host, "", f"{rank:,}", f"{in_degree:,}", f"{out_degree:,}")
+        if rank and not extra and "xn--" not in host
+        else _values(extra, host, rank, in_degree, out_degree, *details)
+        for host, rank, in_degree, out_degree, *details in answer.records
+    ]
+    has_column = any(name not in _UNDER_THE_NAME for name in extra)
+    return ("table", {"class": "extra"} if has_column else {}, head, ("tbody", {}, each(row, values)))
 
 
 @lru_cache(16)
-def _head(level: str, extra: tuple[str, ...]) -> Node:
-    names = [level.title(), *(_HEADINGS[name] for name in extra if name not in _UNDER_THE_NAME)]
-    cells = [("th", _PLAIN, name) for name in (*names, "Rank", "Links in", "Links out")]
-    return ("thead", _PLAIN, ("tr", _PLAIN, *cells, ("th", _PLAIN, ("span", {"class": "unseen"}, "Visit"))))
+def _shape(level: str, extra: tuple[str, ...], rest: str) -> tuple[Node, Node]:
+    """The head, and the pattern of a row. Its values are the host, its shown name, a remark, then the cells."""
+    names = [*(_HEADINGS[name] for name in extra if name not in _UNDER_THE_NAME), "Rank", "Links in", "Links out"]
+    labels: list[Child] = [level.title(), *names, el("span", {"class": "unseen"}, "Visit")]
+    headings = [el("th", {}, label) for label in labels]
+    name = el("td", {}, link(f"?host={{0}}{rest}", "{1}"), el("small", {}, "{2}"))
+    cells = [el("td", {}, f"{{{place}}}") for place in range(3, 3 + len(names))]
+    row = el("tr", {"data-host": "{0}"}, name, *cells, el("td", {}, visit("{0}", "↗")))
+    return el("thead", {}, el("tr", {}, *headings)), row
 
 
-# The best hosts are in most lists, so the builder makes and writes each of their rows once.
-@lru_cache(4096)
-def _row(record: Record, extra: tuple[str, ...], rest: str) -> Node:
-    host, rank, in_degree, out_degree = record[:4]
+def _values(extra: tuple[str, ...], host: str, rank: int | None, *rest: Any) -> tuple[str, ...]:
     shown = unicode_form(host)
-    name: Node = ("td", _PLAIN, ("a", {"href": f"?host={host}{rest}"}, shown))
-    if shown != host:
-        name += (("small", _PLAIN, host),)
-    cells = []
-    for column, value in zip(extra, record[4:], strict=True):
-        if column in _UNDER_THE_NAME:
-            name += (("small", _PLAIN, _detail(column, value)),)
-        else:
-            cells.append(("td", _PLAIN, _detail(column, value)))
-    if rank is None:
-        name += (("small", _PLAIN, "not in this graph"),)
-    numbers = ("-", "-", "-") if rank is None else (f"{rank:,}", f"{in_degree:,}", f"{out_degree:,}")
-    cells += [("td", _PLAIN, number) for number in numbers]
-    return ("tr", {"data-host": host}, name, *cells, ("td", _PLAIN, visit(host, "↗")))
+    details = {column: _detail(column, value) for column, value in zip(extra, rest[2:], strict=True)}
+    remarks = [host * (shown != host), "not in this graph" * (rank is None)]
+    remarks += [details.pop(column, "") for column in _UNDER_THE_NAME]
+    numbers = ["-" if number is None else f"{number:,}" for number in (rank, *rest[:2])]
+    return (host, shown, " · ".join(filter(None, remarks)), *details.values(), *numbers)
 
 
 def _detail(column: str, value: Any) -> str:

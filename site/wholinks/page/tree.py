@@ -13,6 +13,11 @@ def el(tag: str, attributes: dict[str, str], *children: Child) -> Node:
     return (tag, attributes, *filter(None, children))
 
 
+def each(pattern: Node, values: Sequence[Sequence[str]]) -> Node:
+    """The pattern once for each of `values`, which fill its `{0}`, `{1}`, ... It is far cheaper than a tree a row."""
+    return ("each", {}, pattern, values)
+
+
 def paragraph(*children: Child) -> Node:
     return el("p", {}, *children)
 

@@ -1,5 +1,8 @@
-/** Text, or an element: its tag, its attributes and its children. */
-type Tree = string | [string, Record<string, string>, ...Tree[]];
+type Tree = string | Branch | Each;
+/** An element: its tag, its attributes and its children. */
+type Branch = [string, Record<string, string>, ...Tree[]];
+/** A pattern, and the values of each row that is made from it. */
+type Each = ["each", Record<string, string>, Tree, string[][]];
 
 /** What Python makes of a URL's parameters. */
 interface View {

@@ -2,15 +2,23 @@
 
 const SVG_TAGS = new Set(["svg", "rect"]);
 
-/** @param {Tree} tree @returns {Node} */
-export function draw(tree) {
-  if (typeof tree === "string") return document.createTextNode(tree);
-  const [tag, attributes, ...children] = tree;
+/** @param {Tree} tree @param {string[]} [values] Those of a row, where the tree is its pattern. @returns {Node} */
+export function draw(tree, values) {
+  /** @param {string} text */
+  const filled = (text) => (values ? text.replace(/\{(\d)\}/g, (_, place) => values[place]) : text);
+  if (typeof tree === "string") return document.createTextNode(filled(tree));
+  if (tree[0] === "each") {
+    const [, , pattern, rows] = /** @type {Each} */ (tree);
+    const fragment = document.createDocumentFragment();
+    for (const row of rows) fragment.appendChild(draw(pattern, row));
+    return fragment;
+  }
+  const [tag, attributes, ...children] = /** @type {Branch} */ (tree);
   const element = SVG_TAGS.has(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
-  for (const name in attributes) element.setAttribute(name, attributes[name]);
-  for (const child of children) element.appendChild(draw(child));
+  for (const name in attributes) element.setAttribute(name, filled(attributes[name]));
+  for (const child of children) element.appendChild(draw(child, values));
   return element;
 }
 

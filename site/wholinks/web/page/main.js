@@ -68,7 +68,7 @@ async function show(query, isNewPlace) {
     view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
   }
   const hadFocus = results.contains(document.activeElement);
-  results.replaceChildren(...view.content.map(draw));
+  results.replaceChildren(...view.content.map((tree) => draw(tree)));
   Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
   results.removeAttribute("aria-busy");
   if (typings === typingsBefore) searchField().value = view.field;
