@@ -11,7 +11,7 @@ from wholinks.fetch.protocol import Plan, Request
 from wholinks.format.manifest import LARGEST_MANIFEST
 
 CONTENTS = "wholinks-contents.json"
-_LOCAL_HEADER = Struct("<4s10xI4xIHH")
+_LOCAL_HEADER = Struct("<8xH4xI4xIHH")
 _END_RECORD = 22
 _LARGEST_WITHOUT_RANGES = 32 << 20
 
@@ -32,13 +32,15 @@ def read_part(fetcher: Fetcher, location: str, offset: int, length: int, checksu
 def open_zip(fetcher: Fetcher, location: str) -> Plan[Place]:
     lead_size = _LOCAL_HEADER.size + len(CONTENTS)
     lead = yield from fetcher.read(Request(location, 0, lead_size, lead_size, fresh=True), location, bytes)
+    not_ours = f"{location} is not a ZIP that `wholinks pack` made. If it holds a site, unzip it and open the folder."
     if not lead.startswith(b"PK\3\4") or not CONTENTS.encode().startswith(lead[_LOCAL_HEADER.size :]):
-        raise InputError(
-            f"{location} is not a ZIP that `wholinks pack` made. If it holds a site, unzip it and open the folder."
-        )
+        raise InputError(not_ours)
     if len(lead) < lead_size:
         raise DataError(f"{location} is cut short: it has only {len(lead)} bytes.")
-    _, checksum, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(lead)
+    compressed, checksum, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(lead)
+    # Another tool has zipped a snapshot's files again.
+    if compressed or not size:
+        raise InputError(not_ours)
     table = yield from read_part(
         fetcher, location, _LOCAL_HEADER.size + name_size + extra_size, min(size, LARGEST_MANIFEST), checksum
     )

@@ -1,0 +1,96 @@
+"""The files of a site, wherever it lies: its data, checked against the manifest, and its pages."""
+
+import zipfile
+from binascii import crc32
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+
+from wholinks.errors import DataError, InputError
+from wholinks.fetch.places import is_url
+from wholinks.fetch.protocol import Request
+from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import DataFile, data_files
+from wholinks.graph import Graph
+from wholinks_build.pages import PageOptions, site_files
+from wholinks_build.site.folder import LEDGER, parse_ledger
+from wholinks_build.snapshot.batches import in_batches
+from wholinks_build.work.progress import progress
+
+_BYTES_A_ROUND = 32 << 20
+_ZIP_FAULTS = (zipfile.BadZipFile, KeyError, EOFError, NotImplementedError, RuntimeError, UnicodeError)
+
+
+def checked_data(graph: Graph) -> Iterator[tuple[str, bytes]]:
+    """Every data file of every release, by name."""
+    files = sorted(data_files(graph.manifest["releases"]).values())
+    with progress("Packing", sum(file.size for file in files)) as bar:
+        for batch in in_batches(files, lambda file: file.size, _BYTES_A_ROUND):
+            requests = [_request(graph, file) for file in batch]
+            for file, request, reply in zip(batch, requests, graph.driver.send(requests), strict=True):
+                where = graph.site.data.describe(file.name)
+                try:
+                    yield file.name, _intact(file, where, reply.body)
+                except DataError:
+                    # The reader knows what each kind of failure means, and whether to try again.
+                    again = graph.site.fetcher.read(request._replace(fresh=True), where, partial(_intact, file, where))
+                    yield file.name, graph.driver.run(again)
+                bar.update(file.size)
+
+
+def _request(graph: Graph, file: DataFile) -> Request:
+    location, offset = graph.site.data.locate(file.name)
+    return Request(location, offset or 0, None if offset is None else file.size, file.size)
+
+
+def _intact(file: DataFile, where: str, body: bytes) -> bytes:
+    if len(body) != file.size:
+        raise DataError(f"{where} is damaged: it does not have the {file.size:,} bytes that the manifest lists.")
+    if crc32(body) != file.crc32:
+        raise DataError(f"{where} is damaged: its checksum is not the manifest's.")
+    return body
+
+
+def pages_of(graph: Graph, left_out: Collection[str]) -> dict[str, bytes]:
+    """The current files of ours beside the data. They are made anew for a site on the web, which hosts may alter."""
+    location = graph.site.location
+    names = _current_files(graph) - {*left_out, *data_files(graph.manifest["releases"])}
+    if "index.html" not in names:
+        return dict(site_files(graph, PageOptions()))
+    if graph.site.data.members is not None:
+        return _zipped(location, names)
+    try:
+        return {name: Path(location, name).read_bytes() for name in names}
+    except FileNotFoundError as error:
+        raise DataError(f"The site is damaged: {error.filename} is missing. Build it again.") from None
+
+
+def refuse_own_file(graph: Graph, output: Path) -> None:
+    """Writing `output` must not destroy the site that is being read."""
+    if is_url(graph.site.location) or not output.exists():
+        return
+    site, target = Path(graph.site.location).resolve(), output.resolve()
+    if target.is_relative_to(site):
+        own = {".", MANIFEST, LEDGER, *_current_files(graph), *data_files(graph.manifest["releases"])}
+        if target.relative_to(site).as_posix() in own:
+            raise InputError(f"{output} is the site that is being read, or a part of it. Give another name.")
+
+
+def _current_files(graph: Graph) -> set[str]:
+    location = graph.site.location
+    if is_url(location):
+        return set()
+    if graph.site.data.members is not None:
+        return parse_ledger(_zipped(location, [LEDGER])[LEDGER], graph.site.data.describe(LEDGER))[0]
+    ledger = Path(location, LEDGER)
+    return parse_ledger(ledger.read_bytes(), ledger)[0] if ledger.exists() else set()
+
+
+def _zipped(location: str, names: Collection[str]) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(location) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise zipfile.BadZipFile("a member is marked as compressed")
+            return {name: archive.read(name) for name in names}
+    except _ZIP_FAULTS as error:
+        raise DataError(f"{location} is damaged: {error}.") from None

@@ -1,0 +1,93 @@
+"""`pack`: a site with all its releases as one HTML file, or as a ZIP."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from wholinks.errors import InputError, quoted
+from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import Manifest, data_files, dump_manifest
+from wholinks.graph import Graph
+from wholinks.info import size_text
+from wholinks_build.pages import single_file, viewer
+from wholinks_build.pages.runtime import prepared
+from wholinks_build.site.folder import LEDGER, dump_ledger
+from wholinks_build.snapshot.archive import archive_in
+from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
+from wholinks_build.snapshot.link_list import write_links
+from wholinks_build.snapshot.output import replacing
+from wholinks_build.snapshot.readme import LINKS, README, SPEC, VIEWER, readme
+
+# A browser holds the file several times over while it loads.
+LARGEST_HTML_DATA = 200_000_000
+MOST_LINKS_LISTED = 50_000_000
+VIEWER_BESIDE = "wholinks-viewer.html"
+_VIEWER_MARK = b"<!-- The wholinks viewer. `wholinks pack` replaces a file that ends with this line. -->\n"
+
+
+@dataclass(frozen=True)
+class Packed:
+    size: int
+    notes: list[str]
+
+
+def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links: bool | None = None) -> Packed:
+    """`output` ends in `.html` or `.zip`. `links` says if a ZIP holds `links.tsv.gz`; by default, unless it is huge."""
+    path = Path(output)
+    kind = path.suffix.lower()
+    if kind not in (".html", ".htm", ".zip"):
+        raise InputError(f"A snapshot's name ends in .html or .zip, and {quoted(path.name)} does not.")
+    if links and kind != ".zip":
+        raise InputError("Only a ZIP holds links.tsv.gz. Pack to FILE.zip, or leave out --links.")
+    with Graph(site) as graph:
+        if graph.release:
+            raise InputError(f"A snapshot holds every release. Leave out {quoted('#' + graph.release)}.")
+        refuse_own_file(graph, path)
+        # A snapshot holds its own data, wherever the site kept it.
+        manifest: Manifest = {**graph.manifest, "data_url": ""}
+        notes = _pack_zip(graph, manifest, path, links) if kind == ".zip" else _pack_html(graph, manifest, path)
+    return Packed(path.stat().st_size, notes)
+
+
+def _pack_html(graph: Graph, manifest: Manifest, path: Path) -> list[str]:
+    size = sum(file.size for file in data_files(manifest["releases"]).values())
+    if size > LARGEST_HTML_DATA:
+        raise InputError(
+            f"The site has {size_text(size)} of data, and one HTML file may hold {size_text(LARGEST_HTML_DATA)}. "
+            f"A ZIP has no limit: give -o {path.with_suffix('.zip')}."
+        )
+    with replacing(path) as file:
+        file.write(single_file({MANIFEST: dump_manifest(manifest), **dict(checked_data(graph))}, manifest))
+    return []
+
+
+def _pack_zip(graph: Graph, manifest: Manifest, path: Path, links: bool | None) -> list[str]:
+    notes, reader = [], next(iter(graph.site.graphs().values()))
+    if links is None and not (links := reader.entry["links"] <= MOST_LINKS_LISTED):
+        notes.append(f"Left out {LINKS}, as the graph has over {MOST_LINKS_LISTED:,} links. --links puts it in.")
+    data = data_files(manifest["releases"])
+    with replacing(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
+        extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}
+        pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
+        # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
+        ledger = dump_ledger([*extras, *pages, *data, *[LINKS] * links])
+        for name, content in (extras | {MANIFEST: dump_manifest(manifest), LEDGER: ledger} | pages).items():
+            archive.add(name, content)
+        for name, content in checked_data(graph):
+            archive.add(name, content)
+        if links:
+            with archive.open(LINKS) as member:
+                write_links(graph, reader, member, gzipped=True, scratch=path.parent)
+    return [*notes, _place_viewer(path.with_name(VIEWER_BESIDE), extras[VIEWER])]
+
+
+def _place_viewer(path: Path, page: bytes) -> str:
+    """A copy beside the ZIP spares people from unzipping it. The snapshot is whole without one."""
+    try:
+        if os.path.lexists(path) and not (path.is_file() and path.read_bytes().endswith(_VIEWER_MARK)):
+            raise InputError(f"Kept {path}, which wholinks did not write.")
+        with replacing(path) as file:
+            file.write(page)
+    except (InputError, OSError) as error:
+        return f"{error} The viewer is {VIEWER} in the ZIP."
+    return f"To read it in a browser, open {path} and choose the ZIP."
