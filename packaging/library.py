@@ -10,29 +10,13 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-HERE = Path(__file__).parent
+from stand_ins import STAND_INS
 
-# Pyodide imports these as it starts, for features that the page never uses: an event loop, an installer,
-# coloured tracebacks and help texts. With them it would load twice as many modules.
-STAND_INS = {
-    "asyncio/__init__.py": b"",
-    "pyodide/__init__.py": b"",
-    "pyodide/code.py": b"",
-    "pyodide/_package_loader.py": (
-        b"class Folder:\n    def __str__(self): return '/lib'\n"
-        b"SITE_PACKAGES = DSO_DIR = Folder()\n"
-        b"def init_loaded_packages(): pass\n"
-    ),
-    "traceback.py": (
-        b"def format_exception(kind, error, trace): return [repr(error)]\n"
-        b"def print_exception(kind, error, trace): print(repr(error), file=__import__('sys').stderr)\n"
-    ),
-    "_pyodide/docstring.py": b"def get_cmeth_docstring(function):\n    return ''\n",
-}
+HERE = Path(__file__).parent
 
 # The library imports these only when they are first used, so no import statement of ours names them.
 LOADED_LATE = [
-    *("annotationlib", "copyreg", "heapq", "linecache", "unicodedata", "warnings"),
+    *("annotationlib", "copyreg", "heapq", "unicodedata", "warnings"),
     *(f"encodings.{codec}" for codec in ("ascii", "cp437", "latin_1", "punycode", "utf_8_sig")),
 ]
 
@@ -52,7 +36,9 @@ def library_imports(sources: Iterable[bytes]) -> list[str]:
 def trimmed_library(pyodide: Path, imports: list[str]) -> dict[str, bytes]:
     """The source of each file that Pyodide loads when it starts and then imports these modules."""
     with tempfile.TemporaryDirectory() as scratch:
-        whole = _read_archive(pyodide / "python_stdlib.zip") | STAND_INS
+        whole = _read_archive(pyodide / "python_stdlib.zip") | {
+            name: source.encode() for name, source in STAND_INS.items()
+        }
         library, wanted = Path(scratch, "library.zip"), Path(scratch, "imports")
         _write_archive(library, whole)
         wanted.write_text(" ".join(imports))

@@ -1,5 +1,6 @@
 """What the worker calls. A job is a plan, run one step at a time; each step comes back as a letter and a text."""
 
+import gc
 import json
 import re
 from collections.abc import Generator
@@ -26,6 +27,8 @@ _jobs: dict[int, Job] = {}
 def open_site(location: str, zipped: bool = False) -> None:
     global _site
     _site = Site(location, zipped)
+    gc.freeze()
+    gc.enable()
 
 
 def begin(number: int, kind: str, query: str) -> str:

@@ -5,6 +5,7 @@ import { embeddedFile, fetchWatched } from "./bytes.js";
 const RUNTIME_BYTES = 4.5e6;
 const RUNTIME_STALL_SECONDS = 8;
 const RUNTIME_ATTEMPTS = 3;
+const NOWHERE = "https://runtime.invalid/";
 const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
 
 /** Resolves to the Python module that the page talks to.
@@ -31,38 +32,40 @@ export async function startPython(start, onProgress) {
     // A host's policy may forbid blob: scripts. The plain copy is larger, where the host does not compress.
     return import(url).catch((error) => (start.runtime ? import(`${start.runtime}${name}.js`) : Promise.reject(error)));
   };
-  const [module, loader, engine, library, reader] = await Promise.all([
-    inflate(start, "python.bin", count, (file) => WebAssembly.compileStreaming(file)),
-    script("loader"),
-    script("engine"),
-    bytesOf("library.bin"),
-    bytesOf("reader.bin"),
-  ]);
-  const pyodide = await withFilesAtHand(module, library, () =>
-    loader.loadPyodide({
-      indexURL: "https://runtime.invalid/",
+  // The scripts set themselves up while the large files are still on their way.
+  const scripts = Promise.all([script("loader"), script("engine")]);
+  const module = inflate(start, "python.bin", count, (file) => WebAssembly.compileStreaming(file));
+  const [library, reader] = ["library.bin", "reader.bin"].map(bytesOf);
+  const loading = withFilesAtHand(module, library, async () => {
+    const [loader, engine] = await scripts;
+    return loader.loadPyodide({
+      indexURL: NOWHERE,
       createPyodideModule: engine.default,
       lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
       env: { PYTHONPATH: "/reader.zip" },
       /** @param {any} files */
-      fsInit: (files) => files.writeFile("/reader.zip", new Uint8Array(reader)),
-    }),
-  );
+      fsInit: async (files) => files.writeFile("/reader.zip", new Uint8Array(await reader)),
+    });
+  });
+  const [pyodide] = await Promise.all([loading, module, library, reader]);
   return pyodide.pyimport("wholinks.page.bridge");
 }
 
 /** Pyodide insists on fetching its two large files, and never settles if the WebAssembly fails. So both are handed to it.
- * @param {WebAssembly.Module} module @param {ArrayBuffer} library @param {() => Promise<any>} load */
+ * @param {Promise<WebAssembly.Module>} module @param {Promise<ArrayBuffer>} library @param {() => Promise<any>} load */
 async function withFilesAtHand(module, library, load) {
   const { fetch } = globalThis;
   const { instantiateStreaming } = WebAssembly;
   try {
     return await new Promise((resolve, reject) => {
-      globalThis.fetch = async (url) => new Response(String(url).endsWith(".zip") ? library : null);
+      globalThis.fetch = async (url, options) => {
+        if (!String(url).startsWith(NOWHERE)) return fetch(url, options);
+        return new Response(String(url).endsWith(".zip") ? await library : null);
+      };
       WebAssembly.instantiateStreaming = async (_, imports) => {
-        const instance = WebAssembly.instantiate(module, imports);
+        const instance = WebAssembly.instantiate(await module, imports);
         instance.catch(reject);
-        return { module, instance: await instance };
+        return { module: await module, instance: await instance };
       };
       load().then(resolve, reject);
     });
