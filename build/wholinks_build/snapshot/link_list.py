@@ -72,11 +72,12 @@ def write_links(
     with ExitStack() as stack:
         cells = stack.enter_context(_cells(graph, reader, scratch))
         bar = stack.enter_context(progress("Writing the links", reader.entry["links"]))
-        sink = stack.enter_context(igzip.IGzipFile("", "wb", 2, file, mtime=0)) if gzipped else file
+        if gzipped:
+            file = stack.enter_context(igzip.IGzipFile("", "wb", 2, file, mtime=0))  # type: ignore[no-untyped-call]
         written = 0
         for sources, targets in every_link(graph, reader):
             for start, stop in spans(len(sources), _LINES_A_WRITE):
-                sink.write(_lines(cells, sources[start:stop], targets[start:stop]).data)
+                file.write(_lines(cells, sources[start:stop], targets[start:stop]).data)
             written += len(sources)
             bar.update(len(sources))
         if written != reader.entry["links"]:

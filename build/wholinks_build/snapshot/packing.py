@@ -61,9 +61,10 @@ def _pack_html(graph: Graph, manifest: Manifest, path: Path) -> list[str]:
     return []
 
 
-def _pack_zip(graph: Graph, manifest: Manifest, path: Path, links: bool | None) -> list[str]:
+def _pack_zip(graph: Graph, manifest: Manifest, path: Path, asked: bool | None) -> list[str]:
     notes, reader = [], next(iter(graph.site.graphs().values()))
-    if links is None and not (links := reader.entry["links"] <= MOST_LINKS_LISTED):
+    links = reader.entry["links"] <= MOST_LINKS_LISTED if asked is None else asked
+    if asked is None and not links:
         notes.append(f"Left out {LINKS}, as the graph has over {MOST_LINKS_LISTED:,} links. --links puts it in.")
     data = data_files(manifest["releases"])
     with replacing(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
