@@ -68,6 +68,10 @@ def notices() -> bytes:
 
 
 def main() -> None:
+    try:
+        CACHE.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        sys.exit(f"Cannot keep the browser runtime in {CACHE}: {error.strerror}. Set XDG_CACHE_HOME to another folder.")
     reader = bundle["reader_sources"](ROOT / "site" / "wholinks")
     idna = idna_sources()
     imports = library_imports([*reader.values(), *idna.values()])

@@ -10,6 +10,7 @@ from wholinks_build.pages.bundle import current_reader
 _READER = Path(str(files("wholinks")))
 _WEB = _READER / "web"
 _PREPARED = Path(__file__).parent.parent / "runtime"
+_CHECKOUT = _READER.parent.parent
 _IMPORT = re.compile(r'^import [^;]*? from "\./([a-z]+\.js)";\n', re.MULTILINE)
 
 # Only for hosts whose content security policy forbids the gzipped copies.
@@ -17,6 +18,9 @@ PLAIN_SCRIPTS = ("loader.js", "engine.js")
 
 
 def prepared(name: str) -> bytes:
+    # In a checkout, the spec may have been edited since the install.
+    if name == "format.md" and (_CHECKOUT / "packaging" / "hook.py").exists() and (_CHECKOUT / "docs" / name).exists():
+        return (_CHECKOUT / "docs" / name).read_bytes()
     try:
         return (_PREPARED / name).read_bytes()
     except FileNotFoundError:

@@ -10,7 +10,7 @@ _TYPED = {"autocapitalize": "off", "autocomplete": "off", "spellcheck": "false",
 _COUNT = {"inputmode": "numeric", "autocomplete": "off"}
 _FILTER_FIELDS = (
     ("only", "Only ending in", "edu, ac.uk", _TYPED),
-    ("exclude", "Not ending in", "blogspot.com", _TYPED),
+    ("exclude", "Not ending in", "example.com", _TYPED),
     ("max-rank", "Ranked in the top", "any", _COUNT),
     ("skip-top", "Skip the top", "none", _COUNT),
     ("max-out", "Most links out", "any", _COUNT),
@@ -61,10 +61,10 @@ def comparison(address: Address) -> Node | None:
     """The form for the other hosts, in the views that need some."""
     view, others = address.get("view"), address.get("with", "")
     if view == "gap":
-        field = _field("Rivals", "with", others, "rival.com, another.org", _TYPED)
+        field = _field("Rivals", "with", others, "example.com, example.org", _TYPED)
         return _form("ask", address, ["with"], field, ("button", {}, "Find the gap"))
     if view == "shared":
-        field = _field("Other sites", "with", others, "one.com, another.org", _TYPED)
+        field = _field("Other sites", "with", others, "example.com, example.org", _TYPED)
         fewest = _field("Linking to at least", "at-least", address.get("at-least", ""), "all of them", _COUNT)
         return _form("ask", address, ["with", "at-least"], field, fewest, ("button", {}, "Compare"))
     if view == "path":

@@ -32,15 +32,15 @@ interface Start {
   site?: string;
   runtime?: string;
   embedded?: Record<string, string>;
-  awaitsZip?: boolean;
-  zip?: File;
+  readsZip?: boolean;
 }
 
 type Job = "view" | "suggest" | "warm" | "export";
-type ToWorker = { start: Start } | { zip: File } | { id: number; job: Job; text: string } | { cancel: number };
+type ToWorker = { start: Start } | { zip: string } | { id: number; job: Job; text: string } | { cancel: number };
 type FromWorker =
   | { progress: number }
   | { fatal: string }
+  | { slice: [number, number]; port: MessagePort }
   | { id: number; json: string; cost: Cost }
-  | { id: number; piece: Blob }
+  | { id: number; piece: string }
   | { id: number; failure: string };

@@ -57,7 +57,7 @@ async function show(query, isNewPlace) {
   cancelView = cancel;
   results.dataset.state = "loading";
   results.setAttribute("aria-busy", "true");
-  if (!python.isUp) part("cost").textContent = "Starting. A first visit loads about 4.5 MB; later ones do not.";
+  if (!python.isUp) part("cost").textContent = isSite ? "Starting. A first visit loads about 4.3 MB." : "Starting.";
   /** @type {View} */
   let view;
   let cost;
@@ -73,6 +73,7 @@ async function show(query, isNewPlace) {
   results.removeAttribute("aria-busy");
   if (typings === typingsBefore) searchField().value = view.field;
   part("cost").textContent = cost ? costLine(cost, performance.now() - began) : "";
+  part("spoken").textContent = view.title;
   remember(view, isNewPlace);
   if (isNewPlace) scrollTo(0, 0);
   if (hadFocus) /** @type {HTMLElement} */ (results.querySelector(".tabs [aria-current]") ?? results).focus();
@@ -111,6 +112,9 @@ async function search(text) {
   typings++;
   suggestions.show([]);
   readAhead([]);
+  wake();
+  // A phone's keyboard would hide the answer.
+  if (matchMedia("(pointer: coarse)").matches) searchField().blur();
   show(typedQuery(text), true);
   if (python.isUp || part("results").dataset.kept) return;
   const asked = cancelView;
@@ -195,6 +199,10 @@ function mount() {
   addEventListener("click", onClick);
   addEventListener("submit", onSubmit);
   addEventListener("popstate", () => show(currentQuery()));
+  // Back from a pre-rendered page, to one that was left in the middle of a search.
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted && part("results").dataset.state === "loading") show(currentQuery());
+  });
   for (const touch of ["pointerdown", "keydown"]) addEventListener(touch, wake, { once: true });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || /** @type {Element} */ (event.target).matches("input, textarea, select")) return;

@@ -13,6 +13,8 @@ export class Python {
   #failure;
   /** @type {Map<number, Waiting>} */
   #waiting = new Map();
+  /** @type {Blob} */
+  #zip = new Blob();
   #lastId = 0;
   #timer = 0;
   #onProgress;
@@ -40,9 +42,9 @@ export class Python {
     } else {
       const blocks = [...document.querySelectorAll("script[data-file]")];
       const embedded = Object.fromEntries(blocks.map((block) => [block.getAttribute("data-file"), block.textContent]));
-      const awaitsZip = document.getElementById("zip") !== null;
+      const readsZip = document.getElementById("zip") !== null;
       // From file://, Chromium refuses a module worker at a blob: URL and takes one at a data: URL.
-      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded, awaitsZip });
+      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded, readsZip });
     }
   }
 
@@ -61,7 +63,8 @@ export class Python {
 
   /** @param {File} zip */
   open(zip) {
-    this.#send({ zip });
+    this.#zip = zip;
+    this.#send({ zip: zip.name });
   }
 
   /** @param {ToWorker} message */
@@ -91,15 +94,22 @@ export class Python {
   #receive(message) {
     clearTimeout(this.#timer);
     if ("fatal" in message) return this.#fail(message.fatal);
+    if ("slice" in message) return void this.#readZip(message.slice, message.port);
     if ("progress" in message) {
       this.isUp = message.progress === 1;
       return this.#onProgress(message.progress);
     }
     const waiting = this.#waiting.get(message.id);
-    if ("piece" in message) return waiting?.onPiece?.(message.piece);
+    if ("piece" in message) return waiting?.onPiece?.(new Blob([message.piece]));
     this.#waiting.delete(message.id);
     if ("failure" in message) waiting?.reject(new Error(message.failure));
     else waiting?.resolve({ result: JSON.parse(message.json), cost: message.cost });
+  }
+
+  /** @param {[number, number]} slice @param {MessagePort} port */
+  async #readZip(slice, port) {
+    const part = this.#zip.slice(...slice);
+    port.postMessage(await part.arrayBuffer().catch(() => null));
   }
 
   /** @param {string} cause */

@@ -73,13 +73,16 @@ export async function readFromHost([url, offset, length, most, fresh, delay, tim
   }
 }
 
-/** @param {File} file @param {Read} read @returns {Promise<Reply>} */
-export async function readFromDisk(file, [, offset, length, most]) {
-  try {
-    return { status: 206, pieces: [new Uint8Array(await file.slice(offset, offset + (length ?? most)).arrayBuffer())] };
-  } catch {
-    return { status: 0, pieces: [], failure: "the file was moved or changed after it was opened" };
-  }
+/** The page reads the ZIP, since WebKit lets this worker read no file. @param {Read} read @returns {Promise<Reply>} */
+export async function readFromZip([, offset, length, most]) {
+  const { port1, port2 } = new MessageChannel();
+  postMessage({ slice: [offset, offset + (length ?? most)], port: port2 }, { transfer: [port2] });
+  const { data } = await new Promise((resolve) => {
+    port1.onmessage = resolve;
+  });
+  port1.close();
+  if (!data) return { status: 0, pieces: [], failure: "the file was moved or changed after it was opened" };
+  return { status: 206, pieces: [new Uint8Array(data)] };
 }
 
 /** @type {Map<string, Uint8Array<ArrayBuffer>>} */

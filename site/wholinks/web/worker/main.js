@@ -1,6 +1,6 @@
 // The worker: runs Python's jobs side by side, and serves each the bytes that it asks for.
 
-import { readFromDisk, readFromHost, readFromPage } from "./bytes.js";
+import { readFromHost, readFromPage, readFromZip } from "./bytes.js";
 import { startPython } from "./runtime.js";
 
 /** @typedef {import("./bytes.js").Read} Read */
@@ -78,7 +78,7 @@ async function serve(read, cost) {
 
 /** @param {Read} read */
 async function readFromSource(read) {
-  if (source.zip) return readFromDisk(source.zip, read);
+  if (source.readsZip) return readFromZip(read);
   return source.embedded ? readFromPage(source.embedded, read) : readFromHost(read);
 }
 
@@ -114,7 +114,7 @@ async function run(id, job, text) {
     while (step[0] !== "D") {
       /** @type {Reply[]} */
       let replies = [];
-      if (step[0] === "P") tell({ id, piece: new Blob([step.slice(1)]) });
+      if (step[0] === "P") tell({ id, piece: step.slice(1) });
       else replies = await serveAll(JSON.parse(step.slice(1)), cost, id);
       if (job === "export") await new Promise((resolve) => setTimeout(resolve));
       if (!running.has(id)) return;
@@ -137,7 +137,7 @@ async function boot(start) {
   if (start.site) fetchBootData(start.site).catch(() => {});
   tell({ progress: 0 });
   const python = await startPython(start, (progress) => tell({ progress }));
-  if (!start.awaitsZip) python.open_site(start.site ?? "");
+  if (!start.readsZip) python.open_site(start.site ?? "");
   tell({ progress: 1 });
   return python;
 }
@@ -151,9 +151,8 @@ addEventListener("message", async (/** @type {MessageEvent<ToWorker>} */ { data:
     });
   } else if ("zip" in message) {
     const python = await bridge;
-    source = { zip: message.zip };
     inFlight.clear();
-    python.open_site(message.zip.name, true);
+    python.open_site(message.zip, true);
   } else if ("cancel" in message) {
     running.delete(message.cancel);
   } else {

@@ -2,7 +2,7 @@
 
 import { embeddedFile, fetchWatched } from "./bytes.js";
 
-const RUNTIME_BYTES = 4.5e6;
+const RUNTIME_BYTES = 4.3e6;
 const RUNTIME_STALL_SECONDS = 8;
 const RUNTIME_ATTEMPTS = 3;
 const NOWHERE = "https://runtime.invalid/";
@@ -28,9 +28,12 @@ export async function startPython(start, onProgress) {
   const bytesOf = (name) => inflate(start, name, count, (file) => file.arrayBuffer());
   /** @param {string} name */
   const script = async (name) => {
-    const url = URL.createObjectURL(new Blob([await bytesOf(`${name}.bin`)], { type: "text/javascript" }));
-    // A host's policy may forbid blob: scripts. The plain copy is larger, where the host does not compress.
-    return import(url).catch((error) => (start.runtime ? import(`${start.runtime}${name}.js`) : Promise.reject(error)));
+    const source = await bytesOf(`${name}.bin`);
+    // A host's policy may forbid blob: scripts, and WebKit cannot read a blob in a page from disk.
+    return import(URL.createObjectURL(new Blob([source], { type: "text/javascript" }))).catch(() => {
+      if (start.runtime) return import(`${start.runtime}${name}.js`);
+      return import(`data:text/javascript,${encodeURIComponent(new TextDecoder().decode(source))}`);
+    });
   };
   // The scripts set themselves up while the large files are still on their way.
   const scripts = Promise.all([script("loader"), script("engine")]);
@@ -84,10 +87,10 @@ async function inflate(start, name, count, consume) {
     let cause = "could not be fetched";
     try {
       const { status, body } = start.embedded
-        ? { status: 200, body: new Blob([embeddedFile(start.embedded, url) ?? ""]).stream() }
+        ? { status: 200, body: new Response(embeddedFile(start.embedded, url)).body }
         : await fetchAsStream(url, attempt > 1, count);
       cause = status === 200 ? "is damaged, cut short, or another file" : `was answered with HTTP ${status}`;
-      if (status !== 200) throw new Error(cause);
+      if (status !== 200 || !body) throw new Error(cause);
       const inflated = body.pipeThrough(new DecompressionStream("gzip"));
       return await consume(new Response(inflated, { headers: { "Content-Type": "application/wasm" } }));
     } catch (error) {

@@ -1,0 +1,97 @@
+"""The views on sites of other kinds: one level, cut, capped, Common Crawl's, and with the data elsewhere."""
+
+import random
+import re
+import shutil
+from html import unescape
+from urllib.parse import urlencode
+
+import pytest
+
+import wholinks
+from page.sites import HUB, OTHER, RIVAL, build, serve, small_links, write_links
+from support.browser import answer, shown_hosts
+from wholinks.errors import WholinksError
+from wholinks.page.address import parse
+from wholinks.page.host import TABS
+from wholinks.page.views import failed_view, view_of
+from wholinks.questions import inquiry
+from wholinks_build.pages.markup import Markup
+
+CHOICES = {
+    "host": [HUB, f"www.{HUB}", "lonely.org", "site5.com", "ac.uk", "absent.example", "[2001:db8::1]", "de"],
+    "view": [*TABS, "top", "lookup"],
+    "with": [RIVAL, f"{RIVAL} {OTHER}", HUB, "absent.example"],
+    "to": [RIVAL, HUB, "lonely.org"],
+    "hosts": [f"{HUB} absent.example"],
+}
+RARE_CHOICES = {
+    "q": [HUB, "hub", "nothing", f"{HUB} {RIVAL}", "co.uk"],
+    "level": ["host", "domain"],
+    "subdomains": ["1"],
+    "offset": ["50", "99999"],
+    "only": ["de", "nowhere"],
+    "order": ["name"],
+    "hops": ["2"],
+    "max-rank": ["1", "500"],
+    "at-least": ["1", "9"],
+}
+
+
+def shown(site, query):
+    """The state and the HTML of a view."""
+    address = parse(query)
+    try:
+        view = site.ask(lambda graphs: view_of(site.site, graphs, address), address.get("release"))
+    except WholinksError as error:
+        view = failed_view(error, address)
+    return view.state, Markup({}).write(view.content)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return write_links(tmp_path_factory.mktemp("kinds") / "links.tsv", small_links())
+
+
+@pytest.mark.parametrize("capped", [False, True])
+@pytest.mark.parametrize("options", [{"level": "host"}, {"level": "domain"}, {"top": 500}], ids=str)
+def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, monkeypatch, options, capped):
+    if capped:
+        monkeypatch.setattr(inquiry, "EXACT_HOSTS", 0)
+    build(source, tmp_path / "site", release="first", **options)
+    site, chance, states = wholinks.open(build(source, tmp_path / "site", **options)), random.Random(3), set()
+    for _ in range(300):
+        parameters = {name: chance.choice(values) for name, values in CHOICES.items()}
+        parameters |= {name: chance.choice(values) for name, values in RARE_CHOICES.items() if chance.random() < 0.15}
+        state, html = shown(site, urlencode(parameters))
+        assert html.count("<h1>") == 1, parameters
+        assert not re.search(r"\bNone (?!found|passes)|>None<|(?<![n\w])--[a-z]|\{\d\}", html), parameters
+        states.add(state)
+    assert states == {"ready", "missing", "error"}
+
+
+def test_a_capped_answer_says_so_and_goes_further(folder, monkeypatch):
+    monkeypatch.setattr(inquiry, "EXACT_HOSTS", 0)
+    site = wholinks.open(folder)
+    assert "From the best 500 linkers only." in shown(site, f"host={HUB}&view=charts")[1]
+    html = shown(site, f"host={HUB}&view=similar")[1]
+    assert "Estimated from 64 of" in html
+    further = unescape(re.search(r'href="\?([^"]*)">Look further', html)[1])
+    assert "Estimated from 640 of" in shown(site, further)[1]
+
+
+def test_common_crawl_is_named_and_explained(inputs, tmp_path):
+    front = (build(inputs / "traps" / "unsorted-release", tmp_path / "site") / "index.html").read_text()
+    for words in ("cc-main-2020-feb-mar-may", "https://commoncrawl.org/terms-of-use", "nofollow links all count"):
+        assert words in front
+
+
+@pytest.mark.browser
+def test_data_on_another_origin(fresh, source, tmp_path):
+    with serve(tmp_path / "bucket", {"Access-Control-Allow-Origin": "*"}) as bucket:
+        site = build(source, tmp_path / "site", data_url=bucket.url)
+        shutil.move(site / "data", tmp_path / "bucket" / "data")
+        with serve(site) as host:
+            fresh.goto(f"{host.url}index.html?host={RIVAL}&limit=1000")
+            assert answer(fresh) == "ready"
+    assert set(shown_hosts(fresh)) == {linker for linker, target in small_links() if target == RIVAL}
