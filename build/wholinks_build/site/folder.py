@@ -2,8 +2,11 @@
 
 import json
 import shutil
+from binascii import crc32
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from wholinks.errors import DataError, InputError
@@ -25,22 +28,50 @@ def is_plain_name(name: object) -> bool:
     return isinstance(name, str) and not {"", ".", ".."} & set(name.split("/")) and not {"\\", ":", "\0"} & set(name)
 
 
-def dump_ledger(current: Iterable[str], retired: Iterable[str] = ()) -> bytes:
-    return json.dumps({"current": sorted(current), "retired": sorted(retired)}, separators=(",", ":")).encode()
+@dataclass
+class Ledger:
+    current: set[str] = field(default_factory=set)
+    """The files of the site as it is."""
+    retired: set[str] = field(default_factory=set)
+    """Others of ours: those of the build before, or of one that was killed."""
+    checksums: dict[str, int] = field(default_factory=dict)
+    """The CRC-32 of the pages and the runtime. The manifest has those of the data."""
+
+    @property
+    def ours(self) -> set[str]:
+        return self.current | self.retired
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Record files before they are written, so that a kill leaves none that is not known as ours."""
+        self.retired |= set(names) - self.current
+
+    def dump(self) -> bytes:
+        fields = {"current": sorted(self.current), "retired": sorted(self.retired), "crc32": self.checksums}
+        compact = partial(json.dumps, sort_keys=True, separators=(",", ":"))
+        return compact({**fields, "checksum": crc32(compact(fields).encode())}).encode()
+
+    @classmethod
+    def parse(cls, text: bytes, where: object) -> "Ledger":
+        try:
+            found = json.loads(text)
+            ledger = cls(set(found["current"]), set(found["retired"]), dict(found["crc32"]))
+            names_are_plain = all(map(is_plain_name, ledger.ours | ledger.checksums.keys()))
+            if not names_are_plain or json.loads(ledger.dump()) != found:
+                raise ValueError
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise DataError(
+                f"{where} is damaged, so it is not known which files are the site's. Start in a new folder."
+            ) from None
+        return ledger
+
+
+def dump_ledger(current: Iterable[str], checksums: Mapping[str, int] | None = None) -> bytes:
+    return Ledger(set(current), set(), dict(checksums or {})).dump()
 
 
 def parse_ledger(text: bytes, where: object) -> tuple[set[str], set[str]]:
-    """The files of the site as it is, and others of ours: those of the build before, or of one that was killed."""
-    try:
-        ledger = json.loads(text)
-        current, retired = set(ledger["current"]), set(ledger["retired"])
-        if not all(map(is_plain_name, current | retired)):
-            raise ValueError
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise DataError(
-            f"{where} is damaged, so it is not known which files are the site's. Build into a new folder."
-        ) from None
-    return current, retired
+    ledger = Ledger.parse(text, where)
+    return ledger.current, ledger.retired
 
 
 class SiteFolder:
@@ -49,19 +80,18 @@ class SiteFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest: Manifest | None = None
-        self._current: set[str] = set()
-        self._retired: set[str] = set()
+        self._ledger = Ledger()
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Give a folder for the site.")
         if (path / LEDGER).exists():
-            self._current, self._retired = parse_ledger((path / LEDGER).read_bytes(), path / LEDGER)
+            self._ledger = Ledger.parse((path / LEDGER).read_bytes(), path / LEDGER)
         elif (
             path.exists() and not (path / MANIFEST).exists() and set(path.iterdir()) - {unfinished_name(path / LEDGER)}
         ):
             raise InputError(f"{path} is not empty and is not a wholinks site. Give a new or empty folder.")
         if (path / MANIFEST).exists():
             self.manifest = parse_manifest((path / MANIFEST).read_bytes(), str(path / MANIFEST))
-            self._current |= data_files(self.manifest["releases"]).keys()
+            self._ledger.current |= data_files(self.manifest["releases"]).keys()
 
     def add_data(self, staged: Iterable[Path]) -> None:
         """Bring in the data files that lie under each of the folders. No reader knows of them yet."""
@@ -85,7 +115,7 @@ class SiteFolder:
         The data and runtime of the build before stay until the next one, for readers that have them open,
         if `may_retire` accepts the bytes and files that the folder then holds.
         """
-        ours = self._current | self._retired
+        ours = self._ledger.ours
         theirs = {name for name in pages.keys() - ours if not is_immutable(name) and (self.path / name).exists()}
         for name in sorted(theirs):
             say(f"Kept {self.path / name}, which wholinks did not write.")
@@ -95,20 +125,22 @@ class SiteFolder:
         write_whole(self.path / MANIFEST, dump_manifest(manifest))
 
         current = (pages.keys() - theirs) | data_files(manifest["releases"]).keys()
-        retired = {name for name in self._current - current if is_immutable(name) and (self.path / name).exists()}
+        retired = {
+            name for name in self._ledger.current - current if is_immutable(name) and (self.path / name).exists()
+        }
         if retired and not may_retire(
             sum((self.path / name).stat().st_size for name in current | retired), len(current | retired)
         ):
             retired = set()
-        for name in (self._current | self._retired) - current - retired:
+        for name in self._ledger.ours - current - retired:
             self._remove(name)
-        self.manifest, self._current, self._retired = manifest, current, retired
-        write_whole(self.path / LEDGER, dump_ledger(current, retired))
+        checksums = {name: crc32(pages[name]) for name in pages.keys() - theirs}
+        self.manifest, self._ledger = manifest, Ledger(current, retired, checksums)
+        write_whole(self.path / LEDGER, self._ledger.dump())
 
     def _claim(self, names: Iterable[str]) -> None:
-        """Record files before they are written, so that a killed build leaves none that is not known as ours."""
-        self._retired |= set(names) - self._current
-        write_whole(self._prepare(LEDGER), dump_ledger(self._current, self._retired))
+        self._ledger.claim(names)
+        write_whole(self._prepare(LEDGER), self._ledger.dump())
 
     def _prepare(self, name: str) -> Path:
         path = self.path / name

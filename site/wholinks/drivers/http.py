@@ -1,12 +1,18 @@
 """Sends a round's requests at once, on connections that are kept open."""
 
 import time
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote, urljoin
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
+from wholinks.errors import InputError
 from wholinks.fetch.protocol import TIMED_OUT, Reply, Request
+
+# Among a reply's headers: where it came from, after any redirects.
+FINAL_URL = ":url"
 
 _CONNECTIONS = 128
 # A host that sends a byte now and then has stalled too.
@@ -17,7 +23,8 @@ _ONLY_REDIRECTS = urllib3.Retry(
 
 
 class HttpClient:
-    def __init__(self) -> None:
+    def __init__(self, headers: Mapping[str, str] | None = None) -> None:
+        self._headers = {"User-Agent": "wholinks", "Accept-Encoding": "identity", **(headers or {})}
         self._threads = ThreadPoolExecutor(_CONNECTIONS)
         self._pools: dict[str, urllib3.PoolManager] = {}
 
@@ -26,7 +33,7 @@ class HttpClient:
 
         def send_one(request: Request, pool: urllib3.PoolManager) -> Reply:
             # Once one has timed out, those still in the queue would each take as long again.
-            reply = Reply(0, failure=TIMED_OUT) if stalled else _get(pool, request)
+            reply = Reply(0, failure=TIMED_OUT) if stalled else _get(pool, request, dict(self._headers))
             if reply.failure == TIMED_OUT:
                 stalled.append(request)
             return reply
@@ -36,7 +43,7 @@ class HttpClient:
         return list((self._threads.map if len(requests) > 1 else map)(send_one, requests, pools))
 
     def _pool(self, url: str) -> urllib3.PoolManager:
-        if (origin := "/".join(url.split("/", 3)[:3])) not in self._pools:
+        if (origin := origin_of(url)) not in self._pools:
             self._pools[origin] = pool_for(url)
         return self._pools[origin]
 
@@ -46,17 +53,26 @@ class HttpClient:
             pool.clear()
 
 
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3]).lower()
+
+
 def pool_for(url: str) -> urllib3.PoolManager:
     """Connections for that URL's host, through the system's proxy if there is one."""
     scheme, _, host = url.split("/", 3)[:3]
     proxy = getproxies().get(scheme[:-1].lower())
-    if proxy and not proxy_bypass(host):
-        return urllib3.ProxyManager(proxy, maxsize=_CONNECTIONS)
-    return urllib3.PoolManager(maxsize=_CONNECTIONS)
+    if not proxy or proxy_bypass(host):
+        return urllib3.PoolManager(maxsize=_CONNECTIONS)
+    try:
+        parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=parts.auth and unquote(parts.auth))
+        return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=login, maxsize=_CONNECTIONS)
+    except ValueError:
+        # The setting is not repeated, since it may hold a password.
+        raise InputError(f"The proxy set in {scheme[:-1].lower()}_proxy is not an http or https URL.") from None
 
 
-def _get(pool: urllib3.PoolManager, request: Request) -> Reply:
-    headers = {"User-Agent": "wholinks", "Accept-Encoding": "identity"}
+def _get(pool: urllib3.PoolManager, request: Request, headers: dict[str, str]) -> Reply:
     if request.length is not None:
         headers["Range"] = f"bytes={request.offset}-{request.offset + request.length - 1}"
     if request.fresh:
@@ -83,7 +99,11 @@ def _get(pool: urllib3.PoolManager, request: Request) -> Reply:
         response.release_conn()
     except urllib3.exceptions.HTTPError as error:
         return Reply(0, failure=_cause(getattr(error, "reason", error)))
-    return Reply(response.status, bytes(body), {name.lower(): value for name, value in response.headers.items()})
+    url = request.file
+    for hop in response.retries.history if response.retries else ():
+        url = urljoin(url, hop.redirect_location)
+    shown = {name.lower(): response.headers[name] for name in response.headers}
+    return Reply(response.status, bytes(body), shown | {FINAL_URL: url})
 
 
 def _cause(error: Exception) -> str:
@@ -91,6 +111,8 @@ def _cause(error: Exception) -> str:
         return f"there is no connection to its host ({error.__cause__ or error})"
     if isinstance(error, urllib3.exceptions.TimeoutError):
         return TIMED_OUT
+    if isinstance(error, urllib3.exceptions.ResponseError):
+        return "the host redirects it in a loop"
     if isinstance(error, urllib3.exceptions.ProtocolError):
         return "the connection was cut before the reply was whole"
     return f"the request failed ({error})"

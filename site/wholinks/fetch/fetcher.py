@@ -83,7 +83,8 @@ class Fetcher:
         """Bytes that no manifest describes. `parse` raises `DataError` for wrong ones, which are asked for again."""
         patience = Patience()
         while True:
-            (reply,) = yield from self._send([request._replace(delay=patience.delay)])
+            again = request._replace(delay=patience.delay, fresh=request.fresh or patience.tries > 0)
+            (reply,) = yield from self._send([again])
             if (fault := fault_in(reply)) is None:
                 whole_file = request.length is not None and reply.status == 200 and len(reply.body) > request.length
                 if whole_file and len(reply.body) < request.offset + (request.length or 0):
@@ -115,7 +116,13 @@ class Fetcher:
                     file, offset = chunk.stream.locate(chunk.address, chunk.length)
                     missing.setdefault((chunk.stream.place, file), []).append((offset, chunk))
         if missing:
-            yield from self._fetch(self._plan_reads(missing, found), found)
+            reads = self._plan_reads(missing, found)
+            untried = [read for read in reads if read.place.ranges_work is None and not read.whole]
+            if len(untried) > 1 and sum(read.file.size for read in untried) > _LARGEST_ROUND:
+                # A host that ignores ranges would send a whole file for each of these, so one goes ahead.
+                yield from self._round([min(untried, key=lambda read: read.span[1] / read.file.size)], found)
+                reads = self._plan_reads(missing, found)
+            yield from self._fetch(reads, found)
         return [found[chunk.stamp] for chunk in wanted]
 
     def _plan_reads(
@@ -124,6 +131,9 @@ class Fetcher:
         reads: list[_Read] = []
         ranged: list[tuple[_Read, int, Chunk]] = []
         for (place, file), chunks in missing.items():
+            chunks = [entry for entry in chunks if found[entry[1].stamp] is None]
+            if not chunks:
+                continue
             read = _Read(place, file, sorted(chunks, key=lambda entry: entry[0]), whole=True)
             if held := self._pinned.get(file.name) or self._files.get(file.name):
                 try:
@@ -188,10 +198,10 @@ class Fetcher:
             self._pinned[file.name] = body
         elif is_whole:
             self._files.put(file.name, body, len(body))
-        if not is_whole:
+        if not is_whole and len(body) == length:
             read.place.ranges_work = True
         elif read.place.ranges_work is None and read.chunks and (read.whole or length < file.size):
-            read.place.ranges_work = False
+            read.place.ranges_work = read.place.members is not None
         return None
 
     def _decode(self, read: _Read, body: bytes, start: int, found: dict[int, Any]) -> None:

@@ -13,7 +13,7 @@ class Place:
     def __init__(self, base: str, members: dict[str, tuple[int, int]] | None = None) -> None:
         self.base = base
         self.members = members
-        self.ranges_work: bool | None = None
+        self.ranges_work: bool | None = None if is_url(base) else True
 
     def locate(self, name: str) -> tuple[str, int | None]:
         """The file to ask for, and where `name` starts in it if it is only a part."""

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from wholinks.errors import DataError, quoted
-from wholinks.fetch.protocol import TIMED_OUT, Reply
+from wholinks.fetch.protocol import TIMED_OUT, Reply, Request
 
 _WAITS = (0, 0.2, 0.5, 1, 2)
 _LONGEST_WAIT = 4
-_MOST_TIMEOUTS = 3
+# Seconds of waits and timeouts after which there is no other try, and what a timeout counts for.
+_LONGEST_ROUND = 21
+_TIMEOUT = Request._field_defaults["timeout"]
 
 
 class GoneError(DataError):
@@ -66,15 +68,18 @@ class Patience:
     def __init__(self) -> None:
         self.tries = 0
         self.delay = 0.0
-        self._timeouts = 0
+        self._spent = 0.0
 
     def bear(self, faults: list[tuple[str, Fault]]) -> None:
         """Take note of each (file, fault) of a try, and raise if there is to be no other."""
-        self._timeouts += any(fault.timed_out for _, fault in faults)
+        timed_out = any(fault.timed_out for _, fault in faults)
+        self._spent += self.delay + _TIMEOUT * timed_out
         file, fault = min(faults, key=lambda entry: (entry[1].passing, not entry[1].timed_out))
-        if not fault.passing or self.tries == len(_WAITS) or self._timeouts == _MOST_TIMEOUTS:
+        # Even a lasting fault gets one more try, past the caches: a browser may have kept an error page.
+        if (self.tries and not fault.passing) or self.tries == len(_WAITS) or self._spent >= _LONGEST_ROUND:
             raise (GoneError if fault.gone else DataError)(f"Cannot read {file}: {fault.cause}.")
         waits = [fault.wait for _, fault in faults if fault.wait is not None]
         # Wrong bytes are asked for again at once. Only a host in trouble is given time.
-        self.delay = 0 if fault.gone or self._timeouts else max([_WAITS[self.tries], *waits])
+        wait = max([0 if fault.gone or timed_out else _WAITS[self.tries], *waits])
+        self.delay = min(wait, _LONGEST_ROUND - self._spent)
         self.tries += 1

@@ -1,0 +1,73 @@
+"""The commands that put a site on a host, and check it."""
+
+from pathlib import Path
+
+import click
+
+from wholinks.errors import DataError
+from wholinks_build.cli.options import no_filters, site_argument
+from wholinks_build.cli.output import printable, tell
+
+
+@click.command()
+@site_argument
+def verify(site: str) -> int:
+    """Check every byte of a folder or ZIP, or how a URL's host serves the site.
+
+    Each finding comes with its fix. Errors give status 3; warnings alone give 0.
+
+    Example: wholinks verify https://example.org/links/
+    """
+    from wholinks_build.hosting.verify import verify
+
+    report = verify(site)
+    click.echo(printable(str(report)))
+    return DataError.status if report.errors else 0
+
+
+@click.command()
+@click.argument("site", type=click.Path(path_type=Path))
+@click.argument("bucket", metavar="BUCKET_URL")
+@click.option("--endpoint", metavar="URL", help="The server, for R2 and other S3-compatible storage.")
+@click.option("--dry-run", is_flag=True, help="List what would be uploaded and deleted, and change nothing.")
+@click.option("--keep", type=click.IntRange(1), metavar="N", help="Remove all but the newest N releases.")
+@click.option(
+    "--templates", type=click.Path(path_type=Path), metavar="FOLDER", help="Those that the site was built with."
+)
+@no_filters
+def publish(
+    site: Path, bucket: str, endpoint: str | None, dry_run: bool, keep: int | None, templates: Path | None
+) -> int:
+    """Upload a site to S3-compatible storage.
+
+    Releases that only the bucket has are kept, and so is every file that wholinks did not write. Credentials come from
+    the AWS_* variables or a profile in ~/.aws. If it is stopped, the published site still answers and the same command
+    goes on.
+
+    Example: wholinks publish my-site s3://my-bucket/links --keep 12
+    """
+    from wholinks_build.hosting.bucket import Bucket
+    from wholinks_build.hosting.publish import publish
+    from wholinks_build.hosting.verify import verify
+
+    published = publish(site, Bucket(bucket, endpoint), keep, dry_run, templates)
+    if dry_run:
+        for action, names in (("upload", published.uploaded), ("delete", published.deleted)):
+            for name in names:
+                click.echo(printable(f"{action} {name}"))
+    tell(str(published))
+    if dry_run:
+        return 0
+    url = published.manifest["data_url"] or published.manifest["base_url"]
+    if not url:
+        tell("Next: wholinks verify URL. Build with --base-url, and each publish does that itself.")
+        return 0
+    try:
+        report = verify(url, published.manifest)
+    except DataError as error:
+        raise DataError(f"The upload is whole, but the site's URL does not serve it. Is it public? {error}") from None
+    tell(str(report))
+    return DataError.status if report.errors else 0
+
+
+COMMANDS = (verify, publish)

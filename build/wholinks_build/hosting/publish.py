@@ -1,0 +1,171 @@
+"""Uploads a site to a bucket, in an order that leaves a whole site answering wherever it is stopped.
+
+The bucket has a ledger as a folder has. A file is listed there before it is sent, and only listed files are deleted.
+"""
+
+from binascii import crc32
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from wholinks.errors import DataError, InputError
+from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest
+from wholinks.info import size_text
+from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
+from wholinks_build.hosting.merged import merged_history, pages_for
+from wholinks_build.hosting.profiles import FOR_GOOD
+from wholinks_build.site.folder import LEDGER, Ledger, is_immutable
+from wholinks_build.site.history import History
+from wholinks_build.work.progress import progress, say
+from wholinks_build.work.stages import locked
+
+# Python's own table differs from one machine to the next.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".txt": "text/plain; charset=utf-8",
+    ".json": "application/json",
+    ".xml": "application/xml",
+    ".svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class Published:
+    url: str
+    manifest: Manifest
+    history: History
+    uploaded: dict[str, int]
+    """The size of each file that is sent, besides the manifest and the ledger."""
+    deleted: list[str]
+    dry_run: bool
+
+    def __str__(self) -> str:
+        size, history = size_text(sum(self.uploaded.values())), self.history
+        sent, gone = ("Would upload", "delete") if self.dry_run else ("Uploaded", "deleted")
+        changes = {change: getattr(history, change) for change in ("added", "replaced", "kept", "removed")}
+        return "\n".join(
+            [
+                f"{sent} {len(self.uploaded):,} files ({size}) to {self.url}, and {gone} {len(self.deleted):,}.",
+                *(f"  Releases {change}: {', '.join(names)}" for change, names in changes.items() if names),
+            ]
+        )
+
+
+def publish(
+    site: Path, bucket: Bucket, keep: int | None = None, dry_run: bool = False, templates: Path | None = None
+) -> Published:
+    if not (site / MANIFEST).is_file() or not (site / LEDGER).is_file():
+        raise InputError(f"{site} is not a site's folder: it lacks {MANIFEST} or {LEDGER}. Unzip a ZIP first.")
+    with locked(site):
+        upload = _Upload(site, bucket, keep, templates)
+        if not dry_run:
+            upload.run()
+    sizes = {name: upload.size_of(name) for name in upload.missing}
+    return Published(bucket.url, upload.manifest, upload.history, sizes, upload.stale, dry_run)
+
+
+class _Upload:
+    """Making one only reads. It decides all that `run` then does."""
+
+    def __init__(self, site: Path, bucket: Bucket, keep: int | None, templates: Path | None) -> None:
+        self._site, self._bucket = site, bucket
+        local = parse_manifest((site / MANIFEST).read_bytes(), str(site / MANIFEST))
+        local_ledger = Ledger.parse((site / LEDGER).read_bytes(), site / LEDGER)
+        self._data = data_files(local["releases"])
+        self._checksums = local_ledger.checksums | {name: file.crc32 for name, file in self._data.items()}
+        self._pages = {name: self._read(name) for name in local_ledger.current if not name.startswith("data/")}
+
+        self._before = bucket.get(MANIFEST)
+        self._stored = stored = bucket.listing()
+        earlier = parse_manifest(self._before[0], bucket.url + MANIFEST)["releases"] if self._before else []
+        found = bucket.get(LEDGER)
+        self._ledger = Ledger.parse(found[0], bucket.url + LEDGER) if found else Ledger()
+        earlier_data = data_files(earlier)
+        self._ledger.current |= earlier_data.keys()
+
+        self.history = merged_history(earlier, local["releases"], keep)
+        self.manifest: Manifest = {**local, "releases": self.history.releases}
+        if self.manifest != local:
+            self._pages = pages_for(self.manifest, local, self._pages, site, bucket, templates)
+        self._leave_what_is_theirs()
+
+        data = data_files(self.history.releases)
+        lacking = {name for name, file in data.items() if name not in stored or stored[name].size != file.size}
+        if lost := sorted(lacking - self._data.keys()):
+            raise DataError(
+                f"{bucket.url}{lost[0]} is missing or cut, and its release is not in {site}. Build that release "
+                "again, or remove it with --keep."
+            )
+        lacking |= {name for name, file in data.items() if earlier_data.get(name, file) != file}
+        changed = {name for name, page in self._pages.items() if name not in stored or not stored[name].holds(page)}
+        self.missing = sorted(lacking | changed)
+
+        current = data.keys() | self._pages.keys()
+        # Old data stays for its readers only if it stays in the folder, so nothing does after `build --drop`.
+        spared = set() if self.history.removed else local_ledger.retired
+        retired = {
+            name
+            for name in (self._ledger.current - current) & stored.keys()
+            if name.startswith("runtime/") or (is_immutable(name) and name in spared)
+        }
+        self._after = Ledger(current, retired, {name: crc32(page) for name, page in self._pages.items()})
+        self.stale = sorted((self._ledger.ours - self._after.ours) & stored.keys())
+
+    def run(self) -> None:
+        self._ledger.claim(self._after.current)
+        self._put(LEDGER, self._ledger.dump())
+        self._send([name for name in self.missing if is_immutable(name)], "Uploading data")
+        if self._bucket.get(MANIFEST) != self._before:
+            raise OvertakenError(self._bucket.url)
+        self._send([name for name in self.missing if not is_immutable(name)], "Uploading pages")
+        condition = {"IfMatch": self._before[1]} if self._before else {"IfNoneMatch": "*"}
+        self._put(MANIFEST, dump_manifest(self.manifest), **condition)
+        _in_parallel(self._bucket.delete, self.stale, "Deleting old files")
+        self._put(LEDGER, self._after.dump())
+
+    def size_of(self, name: str) -> int:
+        return len(self._pages[name]) if name in self._pages else self._data[name].size
+
+    def _leave_what_is_theirs(self) -> None:
+        for name in sorted((self._pages.keys() & self._stored.keys()) - self._ledger.ours):
+            if is_immutable(name):
+                continue
+            if name == "index.html":
+                raise InputError(
+                    f"{self._bucket.url} has an index.html that wholinks did not write. "
+                    f"Publish to a folder of its own, such as {self._bucket.url}links."
+                )
+            say(f"Kept {self._bucket.url}{name}, which wholinks did not write.")
+            del self._pages[name]
+
+    def _read(self, name: str) -> bytes:
+        path = self._site / name
+        if not path.is_file() or self._checksums.get(name) not in (None, crc32(content := path.read_bytes())):
+            raise DataError(
+                f"{path} is missing, damaged or edited, or a build was interrupted. Nothing that visitors see was "
+                "changed. Build the site again; to change its pages, use --templates."
+            )
+        return content
+
+    def _send(self, names: Collection[str], label: str) -> None:
+        def send(name: str) -> None:
+            self._put(name, self._pages[name] if name in self._pages else self._read(name))
+
+        _in_parallel(send, names, label)
+
+    def _put(self, name: str, content: bytes, **condition: str) -> None:
+        # A proxy that compressed the data would break its ranges.
+        caching = FOR_GOOD + ", no-transform" * name.startswith("data/") if is_immutable(name) else "no-cache"
+        content_type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+        self._bucket.put(name, content, content_type, caching, **condition)
+
+
+def _in_parallel(action: Callable[[str], None], names: Collection[str], label: str) -> None:
+    """The first failure cancels what has not begun."""
+    with ThreadPoolExecutor(CONNECTIONS) as threads, progress(label, len(names)) as bar:
+        for _ in threads.map(action, names):
+            bar.update()

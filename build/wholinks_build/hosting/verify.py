@@ -1,0 +1,164 @@
+"""Checks a site: every byte of a folder or a ZIP, or the host of a URL."""
+
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from struct import Struct
+from typing import Any
+
+from isal.isal_zlib import crc32
+
+from wholinks.errors import DataError, quoted
+from wholinks.fetch.places import Place, is_url
+from wholinks.fetch.query import Query
+from wholinks.format.layout import DIRECTIONS, HEAD, MANIFEST
+from wholinks.format.manifest import Manifest, data_files, dump_manifest
+from wholinks.graph import Graph
+from wholinks.info import size_text
+from wholinks.stored.reader import GraphReader
+from wholinks.stored.whole import every_block
+from wholinks_build.hosting.findings import Report
+from wholinks_build.hosting.probing import judge_host
+from wholinks_build.site.folder import LEDGER, Ledger
+from wholinks_build.work.progress import progress
+
+_FIX = "Build or pack the site again, or restore the file from a copy."
+_CARDS_A_QUERY = 1024
+_LINKS_A_QUERY = 1 << 19
+_LOCAL_HEADER = Struct("<4s2xHH4xI8xHH")
+
+
+def verify(location: str | os.PathLike[str], published: Manifest | None = None) -> Report:
+    """Raises, as any reader does, where not even the manifest can be read."""
+    with Graph(location) as graph:
+        if is_url(graph.site.location):
+            report = judge_host(graph)
+            if published not in (None, graph.manifest):
+                report.warning(
+                    f"{graph.site.location} serves another manifest than the one just published.",
+                    f"Purge {MANIFEST} from the CDN's cache, or check that this is the bucket's URL.",
+                )
+            return report
+        report = Report()
+        _check_files(graph, report)
+        if graph.site.data.members is not None:
+            _check_zip(graph.site.data, report)
+        if not report.errors:
+            _check_chunks(graph, report)
+        return report
+
+
+def _reader(place: Place) -> Callable[[str], bytes | None]:
+    def read(name: str) -> bytes | None:
+        if place.members is None:
+            path = Path(place.base, name)
+            return path.read_bytes() if path.is_file() else None
+        if name not in place.members:
+            return None
+        with open(place.base, "rb") as file:
+            file.seek(place.members[name][0])
+            return file.read(place.members[name][1])
+
+    return read
+
+
+def _check_files(graph: Graph, report: Report) -> None:
+    place, data = graph.site.data, data_files(graph.manifest["releases"])
+    read = _reader(place)
+    checksums = {name: file.crc32 for name, file in data.items()} | {MANIFEST: crc32(dump_manifest(graph.manifest))}
+    if (ledger := read(LEDGER)) is not None:
+        try:
+            listed = Ledger.parse(ledger, place.describe(LEDGER))
+            checksums |= listed.checksums
+            if place.members is None and (unsummed := listed.current - checksums.keys()):
+                report.warning(
+                    f"{len(unsummed):,} files have no checksum in {LEDGER}, such as {min(unsummed)}.",
+                    "Verify the ZIP that they came from, or build the site again.",
+                )
+        except DataError as error:
+            report.error(str(error), _FIX)
+    elif place.members is None:
+        report.error(f"{place.describe(LEDGER)} is missing, so the pages cannot be checked.", _FIX)
+
+    def check(name: str) -> tuple[int, str | None]:
+        content = read(name)
+        if content is None:
+            return 0, "is missing"
+        if name in data and len(content) != data[name].size:
+            return len(content), f"has {len(content):,} bytes and should have {data[name].size:,}"
+        return len(content), None if crc32(content) == checksums[
+            name
+        ] else "fails its checksum: it is damaged or edited"
+
+    total = 0
+    with ThreadPoolExecutor(4) as threads, progress("Checking files", len(checksums)) as bar:
+        for name, (size, fault) in zip(checksums, threads.map(check, checksums), strict=True):
+            total += size
+            bar.update()
+            if fault:
+                report.error(f"{place.describe(name)} {fault}.", _FIX)
+    report.checked = f"{len(checksums):,} files, {size_text(total)}"
+
+
+def _check_zip(place: Place, report: Report) -> None:
+    """The archive as other programs read it, and that our table of contents agrees with them."""
+    assert place.members is not None
+    spans = {}
+    try:
+        with zipfile.ZipFile(place.base) as archive, open(place.base, "rb") as file:
+            if damaged := archive.testzip():
+                report.error(f"{quoted(damaged)} in {place.base} is damaged.", _FIX)
+            for member in archive.infolist():
+                file.seek(member.header_offset)
+                *header, name_size, extra_size = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+                if header != [b"PK\3\4", member.flag_bits, member.compress_type, member.CRC]:
+                    report.error(f"The header of {quoted(member.filename)} in {place.base} is damaged.", _FIX)
+                spans[member.filename] = (file.tell() + name_size + extra_size, member.file_size)
+            report.checked = f"{len(spans):,} files, {size_text(os.path.getsize(place.base))}"
+    except Exception as error:  # zipfile raises a dozen kinds for damage.
+        report.error(f"{place.base} is damaged: {quoted(error)}.", _FIX)
+        return
+    if not place.members.items() <= spans.items():
+        report.error(f"{place.base} is damaged: its directory does not match its table of contents.", _FIX)
+
+
+def _check_chunks(graph: Graph, report: Report) -> None:
+    """Checksums show that the files are as they were written, and this that they were written right."""
+    readers = [
+        reader for release in graph.manifest["releases"] for reader in graph.site.graphs(release["name"]).values()
+    ]
+    with progress("Decoding", sum(reader.hosts for reader in readers)) as bar:
+        for reader in readers:
+            try:
+                for hosts in _decode_all(graph, reader):
+                    bar.update(hosts)
+            except DataError as error:
+                report.error(f"The {reader.level} graph of {quoted(reader.release['name'])} is unsound. {error}", _FIX)
+    report.checked += ", and every chunk in them"
+
+
+def _decode_all(graph: Graph, reader: GraphReader) -> Iterator[int]:
+    """Yields the number of hosts in each block that is done."""
+
+    def run(query: Query[Any]) -> None:
+        next(graph.each([query]))
+
+    run(reader.suffix_rules())
+    firsts = range(0, reader.hosts, reader.entry["card_hosts"])
+    for start in range(0, len(firsts), _CARDS_A_QUERY):
+        run(reader.records(firsts[start : start + _CARDS_A_QUERY]))
+    links = dict.fromkeys(DIRECTIONS, 0)
+    for blocks in graph.each(every_block(reader, DIRECTIONS)):
+        for block in blocks:
+            for direction in DIRECTIONS:
+                counts = block.names.counts[direction]
+                links[direction] += sum(counts)
+                for row in (row for row, count in enumerate(counts) if count > HEAD):
+                    neighbours = block.neighbours(row, direction)
+                    for start in range(HEAD, counts[row], _LINKS_A_QUERY):
+                        run(neighbours.between(start, start + _LINKS_A_QUERY))
+            yield len(block.names.keys)
+    if set(links.values()) != {reader.entry["links"]}:
+        raise DataError("Its lists do not hold the number of links that the manifest gives.")
