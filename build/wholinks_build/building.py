@@ -20,7 +20,7 @@ from wholinks_build.index.pipeline import make_index
 from wholinks_build.index.raw import RawGraph
 from wholinks_build.levels import Shaping
 from wholinks_build.options import BuildOptions
-from wholinks_build.reshape.suffix_list import suffix_rules
+from wholinks_build.reshape.suffix_list import suffix_rules_for
 from wholinks_build.site.assembly import Assembly
 from wholinks_build.site.folder import SiteFolder
 from wholinks_build.site.history import default_release_name, require_release_name
@@ -130,12 +130,8 @@ class _Job:
             index = make_index(raw, self.stages.within("first"), self.workers, options.rank_by)
             self.stages.empty("read")
         facts = index.facts
-        # Common Crawl folds its own domain graph by the ICANN suffixes alone.
-        own_domains = (
-            facts["level"] == "domain" and "commoncrawl" in facts["provenance"] and "best host" not in facts["ranking"]
-        )
         name = options.release or default_release_name(facts["provenance"], sources.names)
-        yield _Read(name, {facts["level"]: index}, suffix_rules(private=not own_domains), raw)
+        yield _Read(name, {facts["level"]: index}, suffix_rules_for(facts["provenance"]), raw)
 
     def read_release(self, site: Graph, name: str, stages: Stages, rank_by: str | None) -> _Read:
         graphs, indexes = site.site.graphs(name), {}

@@ -22,6 +22,8 @@ class Provenance(TypedDict):
     """Dates, as YYYY-MM-DD."""
     commoncrawl: NotRequired[str]
     """The id of the Common Crawl release."""
+    icann_domains: NotRequired[bool]
+    """The source was folded into domains already, by the ICANN section of the Public Suffix List alone."""
 
 
 class Cut(TypedDict):

@@ -6,6 +6,7 @@ target and each sorted by source, and the ranks are by name. Names are real wher
 
 import gzip
 import os
+import re
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,7 @@ from isal import igzip
 
 _STEP = 1 << 18
 _LINKS_A_BATCH = 1 << 22
-_SUBDOMAINS = ["www", "blog", "shop", "mail", "m", "en", "de", "api", "cdn", "static", "app", "news", "forum", "wiki", "dev", "store", "support", "docs", "img", "media", "help", "my", "portal", "fr", "es", "web", "admin", "login", "beta", "old"]
+_SUBDOMAINS = re.findall(r"\w+", "www blog shop mail m en de api cdn static app news forum wiki dev store docs img my")
 
 
 def _mix(values, salt):

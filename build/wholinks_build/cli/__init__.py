@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from wholinks.errors import WholinksError
-from wholinks_build.cli import building, lists, sites
+from wholinks_build.cli import building, hosting, lists, sites, snapshots
 from wholinks_build.cli.output import printable
 
 _INTERRUPTED = 130
@@ -31,7 +31,7 @@ def wholinks() -> None:
     """
 
 
-for command in (*building.COMMANDS, *lists.COMMANDS, *sites.COMMANDS):
+for command in (*building.COMMANDS, *lists.COMMANDS, *sites.COMMANDS, *snapshots.COMMANDS, *hosting.COMMANDS):
     wholinks.add_command(command)
 
 

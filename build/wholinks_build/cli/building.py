@@ -28,7 +28,8 @@ _shared_options = stacked(
     click.option(
         "--rank-by",
         metavar="NAME",
-        help="pagerank, harmonic, indegree, katz, eigenvector or authority.  [default: the source's own ranks, else pagerank]",
+        help="pagerank, harmonic, indegree, katz, eigenvector or authority.  "
+        "[default: the source's own ranks, else pagerank]",
     ),
     click.option("--top", type=int, metavar="N", help="Keep the best N hosts."),
     click.option("--around", metavar="FILE", help="Keep the listed sites, their subdomains, and all their links."),

@@ -56,7 +56,8 @@ def info(site: str, release: str | None, style: str) -> None:
 def _graph_text(graph: dict[str, Any]) -> str:
     cut = f" (cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,})" if "cut" in graph else ""
     bits = f", {graph['bits_per_link']:,.1f} bits a link for both directions and all names" if graph["links"] else ""
-    return f"{graph['hosts']:,} {graph['level']}s, {graph['links']:,} links{cut}, ranked by {graph['ranking']}; {size_text(graph['bytes'])}{bits}"
+    counts = f"{graph['hosts']:,} {graph['level']}s, {graph['links']:,} links{cut}"
+    return f"{counts}, ranked by {graph['ranking']}; {size_text(graph['bytes'])}{bits}"
 
 
 @click.command()

@@ -20,7 +20,7 @@ from wholinks_build.library.lists import among, pack, unpack
 from wholinks_build.library.questions import State
 from wholinks_build.reshape.whole import captured_of, links_of
 from wholinks_build.work.arrays import Ids, mapped, save, spans
-from wholinks_build.work.stages import scratch_for
+from wholinks_build.work.stages import locked, scratch_for
 from wholinks_build.work.workers import Workers
 
 _HOSTS_A_STEP = 1 << 18
@@ -45,7 +45,7 @@ def compact(state: State, workers: Workers, rank_by: str | None) -> IndexFiles:
     folder = state.files.folder
     if rank_by is not None:
         ranking.named(rank_by)
-    with scratch_for(folder, None) as stages:
+    with locked(folder), scratch_for(folder, None) as stages:
         newest = IndexFiles.open(folder)
         if not state.links.changes and rank_by is None:
             return newest

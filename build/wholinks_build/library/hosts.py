@@ -13,7 +13,7 @@ from wholinks.suffixes import domain_of
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.index.name_table import NameTable
 from wholinks_build.library.stored import BAD_OFFSET, damaged
-from wholinks_build.reshape.suffix_list import suffix_rules
+from wholinks_build.reshape.suffix_list import suffix_rules_for
 from wholinks_build.work.arrays import Bytes, Ids, Offsets
 from wholinks_build.work.kernel import kernel
 
@@ -33,9 +33,10 @@ class HostTable:
         self.stored = files.names
         self.stored_count = self.count = len(files.names)
         self._folder = files.folder
-        # In a graph of domains, a host stands for its domain. Common Crawl's own ignores the private suffixes.
-        private = "commoncrawl" not in files.facts["provenance"] or "best host" in files.facts["ranking"]
-        self._suffixes = frozenset(suffix_rules(private) if files.facts["level"] == "domain" else ())
+        # In a graph of domains, a host stands for its domain.
+        self._suffixes = frozenset(
+            suffix_rules_for(files.facts["provenance"]) if files.facts["level"] == "domain" else ()
+        )
         self._new_ids: defaultdict[int, dict[str, int]] = defaultdict(dict)
         self._new_keys: defaultdict[int, list[str]] = defaultdict(list)
 

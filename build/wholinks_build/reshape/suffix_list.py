@@ -4,11 +4,15 @@ from functools import cache
 from importlib.resources import files
 
 from wholinks.names import host_of, reverse
+from wholinks.provenance import Provenance
+
+
+def suffix_rules_for(provenance: Provenance) -> list[str]:
+    return suffix_rules(private=not provenance.get("icann_domains"))
 
 
 @cache
 def suffix_rules(private: bool = True) -> list[str]:
-    """Sorted. Common Crawl's own domain graph is folded without the private section."""
     text = files("publicsuffixlist").joinpath("public_suffix_list.dat").read_text(encoding="utf-8")
     if not private:
         text = text.partition("===BEGIN PRIVATE DOMAINS===")[0]

@@ -8,7 +8,7 @@ import numpy as np
 from wholinks.format.layout import Kind
 from wholinks.stored.reader import BEST_NAMES
 from wholinks_build.index.files import IndexFiles
-from wholinks_build.shards.packing import Column, Packer
+from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.arrays import Bytes, Offsets, spans
 from wholinks_build.work.kernel import kernel
@@ -16,7 +16,7 @@ from wholinks_build.work.workers import Workers
 
 # The root has an entry for each group, and is boot data.
 _MOST_GROUPS = 1 << 15
-_TEXT_A_CHUNK = 3_600
+_TEXT_A_CHUNK = 4_000
 _SKIPPABLE_FRAME = b"\x50\x2a\x4d\x18"
 _SMALLEST_PADDING = 8
 _DOT, _NEWLINE = b".\n"
@@ -32,9 +32,8 @@ class CardLayout:
     @classmethod
     def of(cls, hosts: int, name_bytes: int) -> "CardLayout":
         """A page reads 50 chunks, so they are smaller where names are long or padding adds to them."""
-        size = 128 if hosts <= 128 * _MOST_GROUPS else 64
-        while size * name_bytes > _TEXT_A_CHUNK * hosts:
-            size //= 2
+        size = 176 if hosts <= SMALL_GRAPH else 128 if hosts <= 128 * _MOST_GROUPS else 64
+        size = min(size, _TEXT_A_CHUNK * hosts // name_bytes)
         return cls(size, -(-hosts // (size * _MOST_GROUPS)))
 
 

@@ -8,13 +8,13 @@ from wholinks_build.index.name_table import NameTable
 from wholinks_build.shards.cards import CardLayout
 from wholinks_build.shards.packing import Column, Packer, front_coded
 from wholinks_build.shards.rows import Blocks
-from wholinks_build.work.arrays import Offsets, spans
+from wholinks_build.work.arrays import Ids, Offsets, spans
 
 LEAF_BLOCKS = 512
 
 
 def code_directory(
-    index: IndexFiles, blocks: Blocks, layout: CardLayout, strides: Offsets, packer: Packer
+    index: IndexFiles, blocks: Blocks, layout: CardLayout, strides: Offsets, common: Ids, packer: Packer
 ) -> tuple[bytes, list[bytes]]:
     """The frames of the root and of the leaves."""
     firsts, hosts = blocks.bounds[:-1], np.diff(blocks.bounds)
@@ -35,6 +35,7 @@ def code_directory(
         np.add.reduceat(blocks.sections.sum(axis=1), bounds[:-1]),
         strides,
         index.in_the_whole(index.order[group_firsts])[:, 0] - group_firsts - 1,
+        index.ranks[common] - np.uint32(1),
     ]
     columns = [
         *front_coded(keys.take(bounds[:-1]), np.array([0, len(leaves)])),

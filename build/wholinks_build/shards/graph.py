@@ -13,7 +13,8 @@ from wholinks_build.index.files import IndexFiles
 from wholinks_build.index.name_table import NameTable
 from wholinks_build.shards.cards import CardLayout, write_cards
 from wholinks_build.shards.directory import code_directory
-from wholinks_build.shards.packing import Packer, front_coded
+from wholinks_build.shards.lists import common_linkers
+from wholinks_build.shards.packing import SMALL_GRAPH, Packer, front_coded
 from wholinks_build.shards.rows import write_rows
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.workers import Workers
@@ -49,11 +50,12 @@ def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, sit
     facts = index.facts
     build = _new_build(settings.extension, facts["digest"], settings.shard_size)
     # Names repay a harder search, where a graph is small enough to afford it.
-    packer = Packer(int(build["id"], 16), 19 if facts["hosts"] < 100_000 else 9 if facts["hosts"] < 1_000_000 else 3)
-    blocks = write_rows(index, packer, ShardWriter(site, build, "rows", settings.shard_size), workers, site)
+    packer = Packer(int(build["id"], 16), 9 if facts["hosts"] <= SMALL_GRAPH else 3)
+    common = common_linkers(index)
+    blocks = write_rows(index, packer, ShardWriter(site, build, "rows", settings.shard_size), common, workers, site)
     layout = CardLayout.of(facts["hosts"], len(index.names.data))
     strides = write_cards(index, layout, packer, ShardWriter(site, build, "cards", settings.shard_size), workers)
-    root, leaves = code_directory(index, blocks, layout, strides, Packer(packer.build, 9))
+    root, leaves = code_directory(index, blocks, layout, strides, common, Packer(packer.build, 9))
     ShardWriter(site, build, "leaves", max(settings.shard_size, BOOT_DIRECTORY)).append(Frames.of(leaves))
     ShardWriter(site, build, "root", settings.shard_size).append(Frames.of([root]))
     entry: GraphEntry = {

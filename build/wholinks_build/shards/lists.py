@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.format.layout import HEAD, HEADS, MOST_TAIL_CHUNKS, SMALLEST_TAIL_CHUNK, TAILS, Direction
-from wholinks_build.index.files import Csr
-from wholinks_build.shards.packing import Column, Packer
-from wholinks_build.work.arrays import Bytes, Ids, Offsets, offsets_of, spans, zeros_within
+from wholinks_build.index.files import IndexFiles
+from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer
+from wholinks_build.work.arrays import Bytes, Ids, Offsets, frozen, offsets_of, spans, zeros_within
 from wholinks_build.work.kernel import kernel
 
 _TAIL_VALUES_A_BATCH = 1 << 21
+_MOST_COMMON_LINKERS = 8192
+_FEWEST_LINKS_OF_A_COMMON_LINKER = 8
 
 
 def tail_chunk_sizes(counts: Offsets) -> tuple[Offsets, Offsets]:
@@ -19,18 +21,38 @@ def tail_chunk_sizes(counts: Offsets) -> tuple[Offsets, Offsets]:
     return sizes, np.maximum(0, -((HEAD - counts) // sizes))
 
 
+def common_linkers(index: IndexFiles) -> Ids:
+    """The ids of the hosts that link most, which get the shortest codes in the heads of in-lists.
+
+    In a crawl of a few thousand sites they make nearly all links. In a large graph they make too few to matter.
+    """
+    if len(index.names) > SMALL_GRAPH:
+        return np.empty(0, np.uint32)
+    degrees = index.outbound.degrees()
+    ids = np.argsort(-degrees, kind="stable")[:_MOST_COMMON_LINKERS]
+    return ids[degrees[ids] >= _FEWEST_LINKS_OF_A_COMMON_LINKER].astype(np.uint32)
+
+
 def code_lists(
-    lists: Csr, ranks: Ids, bounds: Offsets, direction: Direction, packer: Packer, memory: int, scratch: Path
+    index: IndexFiles, direction: Direction, common: Ids, bounds: Offsets, packer: Packer, memory: int, scratch: Path
 ) -> tuple[list[bytes], list[list[bytes]]]:
     """For each block between `bounds`: its heads frame, empty where it has no links, and its tail frames."""
-    first = int(bounds[0])
+    first, lists = int(bounds[0]), index.inbound if direction == "in" else index.outbound
     offsets = lists.offsets[first : bounds[-1] + 1] - lists.offsets[first]
     counts, blocks = np.diff(offsets), bounds - first
     values = zeros_within(memory, scratch, int(offsets[-1]), np.uint32)
-    _rank_lists(lists.ids[lists.offsets[first] : lists.offsets[bounds[-1]]], ranks, offsets, values)
+    ids = lists.ids[lists.offsets[first] : lists.offsets[bounds[-1]]]
+    _rank_lists(ids, index.ranks, offsets, values)
     long = np.flatnonzero(counts > HEAD)
     for start, stop in zip(offsets[long].tolist(), offsets[long + 1].tolist(), strict=True):
         values[start:stop].sort()
+    codes = values
+    if len(common):
+        by_id, codes = index.ranks + np.uint32(len(common)), np.empty_like(values)
+        by_id[common] = np.arange(1, len(common) + 1)
+        _rank_lists(ids, frozen(by_id), offsets, codes)
+        heads_of_long = offsets[long, None] + np.arange(HEAD)
+        codes[heads_of_long] = np.sort(by_id[index.order[values[heads_of_long]]] - 1)
 
     sizes, chunks = tail_chunk_sizes(counts[long])
     owners = np.repeat(long, chunks)
@@ -42,7 +64,7 @@ def code_lists(
     head_values = int(np.minimum(counts, HEAD).sum())
     tokens, low_bits = np.empty(head_values, np.uint8), np.empty(head_values + 2, np.uint32)
     token_bounds, bit_bounds = np.zeros(len(blocks), np.int64), np.zeros((2, len(blocks)), np.int64)
-    _code_heads(values, offsets, blocks, tokens, token_bounds, low_bits, bit_bounds[0], bit_bounds[1])
+    _code_heads(codes, values, offsets, blocks, tokens, token_bounds, low_bits, bit_bounds[0], bit_bounds[1])
 
     tails: list[bytes] = []
     for low, high in spans(len(owners), max(1, _TAIL_VALUES_A_BATCH // int(sizes.max(initial=1)))):
@@ -90,6 +112,7 @@ def _rank_lists(ids: Ids, ranks: Ids, offsets: Offsets, values: Ids) -> None:
 
 @kernel
 def _code_heads(
+    codes: Ids,
     values: Ids,
     offsets: Offsets,
     blocks: Offsets,
@@ -99,7 +122,7 @@ def _code_heads(
     starts: Offsets,
     stops: Offsets,
 ) -> None:
-    """Turn every list into gaps, in place, and write those of the heads as tokens and low bits."""
+    """Write the gaps of the heads' codes as tokens and low bits, and turn the tails' values into gaps in place."""
     token = word = 0
     for block in range(len(blocks) - 1):
         starts[block] = 4 * word
@@ -108,7 +131,7 @@ def _code_heads(
             start, stop = offsets[host], offsets[host + 1]
             previous = -1
             for at in range(np.uint64(start), np.uint64(min(stop, start + HEAD))):
-                gap, previous = np.int64(values[at]).item() - previous - 1, np.int64(values[at]).item()
+                gap, previous = codes[at] - previous - 1, codes[at]
                 # The exponent of a float is the number of bits, without a loop.
                 width = max(0, int(np.float64(gap | 1).view(np.int64) >> 52) - 1024)
                 tokens[np.uint64(token)] = 2 * width + (gap >> width)
@@ -119,8 +142,8 @@ def _code_heads(
                 word += filled >> 5
                 pending >>= filled & 32
                 filled &= 31
-            for at in range(np.uint64(start + HEAD), np.uint64(stop)):
-                values[at], previous = values[at] - previous - 1, np.int64(values[at]).item()
+            for at in range(stop - 1, start + HEAD - 1, -1):
+                values[np.uint64(at)] -= values[np.uint64(at - 1)] + 1
         words[word] = pending
         stops[block] = 4 * word + (filled + 7) // 8
         word += filled > 0

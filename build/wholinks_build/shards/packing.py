@@ -12,6 +12,8 @@ from wholinks_build.index.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Keys, Offsets, frozen, offsets_of
 from wholinks_build.work.kernel import kernel
 
+# Up to this many hosts, names outweigh links, and it is cheap to pack them harder and in larger chunks.
+SMALL_GRAPH = 500_000
 _NEWLINE = ord("\n")
 _LONGEST_HEADER = 4
 # A zstd block has its own statistics, and their table costs more than it saves on fewer bytes.

@@ -10,16 +10,16 @@ import numpy as np
 from wholinks.format.layout import HEAD, Kind
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.shards.lists import code_lists, tail_chunk_sizes
-from wholinks_build.shards.packing import Column, Packer, front_coded
+from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer, front_coded
 from wholinks_build.shards.writer import Frames, ShardWriter
-from wholinks_build.work.arrays import Offsets, spans
+from wholinks_build.work.arrays import Ids, Offsets, spans
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
 
 # These keep a block's three chunks under about 30 KB together.
-BLOCK_HOSTS = 256
+_BLOCK_HOSTS, _BLOCK_HOSTS_IF_SMALL = 256, 640
 _BLOCK_VALUES = 4096
-_BLOCK_NAME_BYTES = 12_000
+_BLOCK_NAME_BYTES = 14_000
 _LINKS_A_TASK = 1 << 20
 
 
@@ -31,7 +31,9 @@ class Blocks:
     """A row for each block: the bytes of its in tails, in heads, names, out heads and out tails."""
 
 
-def write_rows(index: IndexFiles, packer: Packer, writer: ShardWriter, workers: Workers, scratch: Path) -> Blocks:
+def write_rows(
+    index: IndexFiles, packer: Packer, writer: ShardWriter, common: Ids, workers: Workers, scratch: Path
+) -> Blocks:
     bounds = _block_bounds(index)
     weight = index.inbound.offsets[bounds] + index.outbound.offsets[bounds] + 8 * bounds
     cuts = np.searchsorted(weight, np.arange(0, weight[-1], workers.items_a_task(24, _LINKS_A_TASK)))
@@ -40,7 +42,7 @@ def write_rows(index: IndexFiles, packer: Packer, writer: ShardWriter, workers: 
     tasks = [bounds[low : high + 1] for low, high in pairwise(np.unique([*cuts, *heavy, len(bounds) - 1]))]
     sections = []
     for frames, sizes in workers.map(
-        partial(_code_blocks, index, packer, workers.task_memory // 2, scratch), tasks, "Packing links"
+        partial(_code_blocks, index, common, packer, workers.task_memory // 2, scratch), tasks, "Packing links"
     ):
         writer.append(frames)
         sections.append(sizes)
@@ -49,6 +51,7 @@ def write_rows(index: IndexFiles, packer: Packer, writer: ShardWriter, workers: 
 
 def _block_bounds(index: IndexFiles) -> Offsets:
     found, filled = [np.zeros(1, np.int64)], np.zeros(4, np.int64)
+    most_hosts = _BLOCK_HOSTS_IF_SMALL if len(index.names) <= SMALL_GRAPH else _BLOCK_HOSTS
     for start, stop in spans(len(index.names), 1 << 18):
         weights = []
         for counts in (index.inbound.degrees(start, stop), index.outbound.degrees(start, stop)):
@@ -56,13 +59,15 @@ def _block_bounds(index: IndexFiles) -> Offsets:
             counts[long] = HEAD + 2 * tail_chunk_sizes(counts[long])[1]
             weights.append(counts)
         opens = np.zeros(stop - start, np.bool_)
-        _open_blocks(weights[0], weights[1], index.names.slice(start, stop).lengths, filled, opens)
+        _open_blocks(weights[0], weights[1], index.names.slice(start, stop).lengths, most_hosts, filled, opens)
         found.append(np.flatnonzero(opens) + start)
     return np.concatenate([*found, [len(index.names)]])
 
 
 @kernel
-def _open_blocks(inward: Offsets, outward: Offsets, name_bytes: Offsets, filled: Offsets, opens: np.ndarray) -> None:
+def _open_blocks(
+    inward: Offsets, outward: Offsets, name_bytes: Offsets, most_hosts: int, filled: Offsets, opens: np.ndarray
+) -> None:
     hosts, values_in, values_out, text = filled
     for host in range(len(opens)):
         hosts, values_in, values_out, text = (
@@ -71,19 +76,17 @@ def _open_blocks(inward: Offsets, outward: Offsets, name_bytes: Offsets, filled:
             values_out + outward[host],
             text + name_bytes[host],
         )
-        if hosts > 1 and (
-            hosts > BLOCK_HOSTS or max(values_in, values_out) > _BLOCK_VALUES or text > _BLOCK_NAME_BYTES
-        ):
+        if hosts > 1 and (hosts > most_hosts or max(values_in, values_out) > _BLOCK_VALUES or text > _BLOCK_NAME_BYTES):
             opens[host] = True
             hosts, values_in, values_out, text = 1, inward[host], outward[host], name_bytes[host]
     filled[0], filled[1], filled[2], filled[3] = hosts, values_in, values_out, text
 
 
 def _code_blocks(
-    index: IndexFiles, packer: Packer, memory: int, scratch: Path, bounds: Offsets
+    index: IndexFiles, common: Ids, packer: Packer, memory: int, scratch: Path, bounds: Offsets
 ) -> tuple[Frames, Offsets]:
-    in_heads, in_tails = code_lists(index.inbound, index.ranks, bounds, "in", packer, memory, scratch)
-    out_heads, out_tails = code_lists(index.outbound, index.ranks, bounds, "out", packer, memory, scratch)
+    in_heads, in_tails = code_lists(index, "in", common, bounds, packer, memory, scratch)
+    out_heads, out_tails = code_lists(index, "out", common[:0], bounds, packer, memory, scratch)
     frames: list[bytes] = []
     sizes = []
     for in_tail, *middle, out_tail in zip(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from wholinks.errors import InputError
+from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
@@ -43,11 +43,13 @@ class Sources:
         sources = cls()
         for text in given:
             path = _fetched(text, options, output) if text.startswith("commoncrawl:") else Path(text)
+            # A cluster's workers have another working folder.
+            path = path.absolute() if options.scheduler and text != "-" else path
             sources.names.append("links" if text == "-" else Path(os.path.abspath(path)).name)
             if is_url(text) or _is_site(path if path.exists() else Path(text.rpartition("#")[0] or text)):
                 sources.sites.append(Graph(text))
             elif path.is_dir() and is_index(path):
-                sources.indexes.append(path)
+                sources.indexes.append(path.absolute())
             elif path.is_dir() and (levels := levels_in(path)):
                 sources.releases.append(
                     find_release(
@@ -108,7 +110,7 @@ def snapshot_index(index: Path, workers: Workers, folder: Path) -> IndexFiles:
     facts = IndexFiles.open(index).facts
     link_index(index, folder)
     if digest_of(folder, facts["files"], workers) != facts["digest"]:
-        raise InputError(f"{index} does not match the checksum in its {FACTS}: it is damaged, or was rebuilt just now.")
+        raise DataError(f"{index} does not match the checksum in its {FACTS}: it is damaged, or was rebuilt just now.")
     return IndexFiles.open(folder)
 
 

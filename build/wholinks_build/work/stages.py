@@ -1,13 +1,14 @@
 """A build's scratch folder, in which finished stages outlive a kill."""
 
+import os
 import pickle
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor
 
 from wholinks.errors import InputError
 from wholinks_build.work.progress import say
@@ -67,37 +68,42 @@ def locked(output: Path) -> Iterator[None]:
     """Writers of one output take turns. The lock is the system's, so it ends with a killed process."""
     path = beside(output, "lock")
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path, is_singleton=True)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        say(f"Waiting for another build into {output} to end.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    while True:
+        with path.open("ab") as file:
+            if not lock_descriptor(file.fileno(), blocking=False):
+                say(f"Waiting for another build into {output} to end.")
+                lock_descriptor(file.fileno())
+            # The last holder removes the file, and a lock on a removed file keeps nobody out.
+            if os.fstat(file.fileno()).st_nlink:
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):
+                        path.unlink()
+                return
 
 
 @contextmanager
 def scratch_for(output: Path, job: str | None) -> Iterator[Stages]:
-    """Stages for `job`, which describes all that the result depends on. Those of another job are cleared away."""
+    """Stages for `job`, which describes all that the result depends on. Those of another job are cleared away.
+
+    Hold `locked(output)` around this.
+    """
     folder = beside(output, "work")
     label = folder / "job"
-    with locked(output):
-        if job is not None and label.exists() and label.read_text() == job:
-            say("Going on from the stages that an earlier run finished.")
-        else:
-            _clear(folder)
-        folder.mkdir(exist_ok=True)
-        label.write_text(job or "")
-        try:
-            yield Stages(folder)
-        except InputError:
-            # Other input makes another job, so these stages would never be used.
-            _clear(folder)
-            raise
+    if job is not None and label.exists() and label.read_text() == job:
+        say("Going on from the stages that an earlier run finished.")
+    else:
         _clear(folder)
+    folder.mkdir(exist_ok=True)
+    label.write_text(job or "")
+    try:
+        yield Stages(folder)
+    except InputError:
+        # Other input makes another job, so these stages would never be used.
+        _clear(folder)
+        raise
+    _clear(folder)
 
 
 def _clear(folder: Path) -> None:

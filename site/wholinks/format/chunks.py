@@ -72,6 +72,7 @@ class Root:
         row_bytes: Field,
         strides: Field,
         skipped: Field,
+        linkers: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
         _same_length(self.keys, hosts, leaf_bytes, row_bytes)
@@ -82,6 +83,7 @@ class Root:
         self.strides = strides
         self.stride_sums = _starts(strides)
         self.skipped_ranks = skipped
+        self.common_linkers = linkers
 
 
 class Leaf:
@@ -140,8 +142,11 @@ class Heads:
         self.tail_addresses = _starts(tail_bytes)
         self._starts: list[tuple[int, int, int]] = [(0, 0, 0)]
 
-    def head(self, counts: Field, row: int) -> tuple[list[int], int]:
-        """The head of the block's list `row`, and the number of its first entry in the skip table."""
+    def head(self, counts: Field, row: int, common: Field) -> tuple[list[int], int]:
+        """The head of the block's list `row`, and the number of its first entry in the skip table.
+
+        The first codes stand for the positions in `common`, and the rest for all positions in order.
+        """
         self._measure(counts, row)
         (first, bit, first_tail), (last, end_bit, end_tail) = self._starts[row : row + 2]
         tokens = self._tokens[first:last]
@@ -154,6 +159,8 @@ class Heads:
             position += (top | bits & mask) + 1
             bits >>= width
             head.append(position)
+        if listed := len(common):
+            head = sorted([common[code] if code < listed else code - listed for code in head])
         return head, first_tail
 
     def _measure(self, counts: Field, row: int) -> None:

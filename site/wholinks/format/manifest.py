@@ -142,6 +142,7 @@ _MANIFEST = {
                 "first_capture?": _DATE,
                 "last_capture?": _DATE,
                 "commoncrawl?": str,
+                "icann_domains?": bool,
             },
             "graphs": [
                 {
@@ -163,7 +164,7 @@ _MANIFEST = {
 
 
 def _check(value: Any, shape: Any, name: str) -> None:
-    """A shape is a dict of shapes (`key?` is optional), a list of one, a range, a pattern or `str`."""
+    """A shape is a dict of shapes (`key?` is optional), a list of one, a range, a pattern or a type."""
     if isinstance(shape, dict) and isinstance(value, dict):
         for key, inner in shape.items():
             if not key.endswith("?") or key[:-1] in value:
@@ -173,7 +174,8 @@ def _check(value: Any, shape: Any, name: str) -> None:
             _check(item, shape[0], name)
     elif not (
         (isinstance(shape, range) and type(value) is int and value in shape)
-        or (isinstance(value, str) and (shape is str or (isinstance(shape, str) and re.fullmatch(shape, value))))
+        or (isinstance(shape, str) and isinstance(value, str) and re.fullmatch(shape, value))
+        or type(value) is shape
     ):
         raise ValueError(f"{name} cannot be {quoted(value)}")
 

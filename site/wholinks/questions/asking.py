@@ -59,6 +59,8 @@ def ask(graphs: Graphs, question: Question) -> Query[Answer]:
 def begin(graphs: Graphs, question: Question) -> Query[Listing]:
     inquiry = Inquiry.begin(graphs, question := question.checked())
     directions = _DIRECTIONS.get(question.kind, ["in"])
+    for graph in graphs.values():
+        yield from graph.prepare()
     (subjects, related), window = yield from both(
         both(
             find_subjects(inquiry, directions),
@@ -99,9 +101,7 @@ def describe(inquiry: Inquiry, subjects: list[Subject], directions: Sequence[Dir
                 if question.kind == direction and question.hops == 1 and len(subject.members) == 1:
                     answer.whole_total = whole
     if question.kind in ("similar", "path", "top") or question.hops > 1 or (inquiry.joins and not answer.notes):
-        inquiry.note(
-            f"This site holds {graph.hosts:,} of the graph's {graph.cut['hosts']:,} {graph.level}s, and answers from those."
-        )
+        inquiry.note(f"This site answers from {graph.hosts:,} of the graph's {graph.cut['hosts']:,} {graph.level}s.")
 
 
 def _rank_window(inquiry: Inquiry) -> Query[range]:

@@ -24,7 +24,7 @@ class Filtered(Batched[Record]):
     def _work(self, wanted: int) -> Query[list[Record]]:
         inquiry, source = self._inquiry, self._source
         most = inquiry.page_cap(_SCANNED_ROWS) + inquiry.question.offset + (inquiry.question.limit or 0)
-        if inquiry.question.limit is not None and (source.total or most) <= inquiry.cap(_COUNTED_ROWS):
+        if inquiry.question.limit is not None and (source.total or inquiry.graph.hosts) <= inquiry.cap(_COUNTED_ROWS):
             count = most  # All of it, for the exact total.
         else:
             count = min(max(2 * wanted, 3 * self._scanned), _BATCH, most - self._scanned)

@@ -12,7 +12,7 @@ from wholinks.questions.inquiry import Inquiry
 from wholinks.questions.suggestions import suggest
 from wholinks.stored.blocks import Host
 from wholinks.stored.lists import RankList
-from wholinks.suffixes import domain_of
+from wholinks.suffixes import domain_of, without_www
 
 _JOINED_BLOCKS = 128
 
@@ -85,8 +85,10 @@ def subject_names(inquiry: Inquiry) -> Query[list[str]]:
                 f"{host} is a public suffix, not a domain. Ask for a domain under it, "
                 f"or for the host with --level host (add --subdomains for all under it)."
             )
-        if domain != host and inquiry.graph.release["provenance"].get("commoncrawl") and len(inquiry.graphs) == 1:
-            inquiry.note(f"{host} is part of {domain} in this graph.")
+        if domain != without_www(host) and inquiry.graph.release["provenance"].get("icann_domains"):
+            inquiry.note(
+                f"Common Crawl's domain graph counts {host} as part of {domain}, as it does every blog on a platform."
+            )
         domains.append(domain)
     return domains
 

@@ -34,7 +34,7 @@ def within_two_hops(inquiry: Inquiry, subject: Subject, direction: Direction) ->
     further, whole = yield from follow(inquiry.graph, near[:most_hosts], direction, most_links)
     if len(near) > most_hosts or not whole:
         inquiry.note_cap(
-            f"The second hop follows the best {most_hosts:,} hosts of the first, and the best {most_links:,} links of each."
+            f"The second hop follows the best {most_hosts:,} hosts, and the best {most_links:,} links of each."
         )
     return sorted(set().union(*further) - subject.positions)
 

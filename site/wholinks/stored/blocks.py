@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wholinks.fetch.query import Chunk, Query, Stream
 from wholinks.format.chunks import Heads, Names, Tail, require
+from wholinks.format.fields import Field
 from wholinks.format.layout import HEAD, HEADS, TAILS, Direction, Kind, stamp, tail_chunks
 from wholinks.names import reverse
 from wholinks.stored.lists import RankList
@@ -20,11 +21,14 @@ _TAILS: dict[Direction, int] = {"in": 0, "out": 4}
 class Block:
     names: Names
 
-    def __init__(self, rows: Stream, build: int, first_id: int, address: int, sections: Sequence[int]) -> None:
+    def __init__(
+        self, rows: Stream, build: int, first_id: int, address: int, sections: Sequence[int], common_linkers: Field
+    ) -> None:
         self._rows = rows
         self._build = build
         self._first_id = first_id
         self._sections = sections
+        self._common_linkers = common_linkers
         self._addresses = list(accumulate(sections, initial=address))
         self._heads: dict[Direction, Heads] = {}
 
@@ -53,7 +57,7 @@ class Block:
             return RankList([])
         require(direction in self._heads, "a block lacks its lists")
         heads = self._heads[direction]
-        head, first = heads.head(counts, row)
+        head, first = heads.head(counts, row, self._common_linkers if direction == "in" else b"")
         if count <= HEAD:
             return RankList(head)
 

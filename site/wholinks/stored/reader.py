@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from wholinks.fetch.places import Place
-from wholinks.fetch.query import Chunk, Query, Stream, together
+from wholinks.fetch.query import Chunk, Query, Stream, both, together
 from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
 from wholinks.format.layout import Direction, Kind, stamp
 from wholinks.format.manifest import GraphEntry, Release
@@ -28,6 +28,7 @@ class GraphReader:
         self._streams = {name: Stream(place, entry["data"], name) for name in ("root", "leaves", "rows", "cards")}
         self._suffixes = Stream(place, release["suffixes"], "suffixes")
         self._root: Root | None = None
+        self._rules: frozenset[str] | None = None
 
     def root(self) -> Query[Root]:
         if self._root is None:
@@ -42,9 +43,16 @@ class GraphReader:
         return self._root
 
     def suffix_rules(self) -> Query[frozenset[str]]:
-        place = stamp(int(self.release["suffixes"]["id"], 16), Kind.SUFFIXES)
-        rules: list[frozenset[str]] = yield [Chunk(self._suffixes, 0, self._suffixes.size, place, suffix_rules)]
-        return rules[0]
+        if self._rules is None:
+            place = stamp(int(self.release["suffixes"]["id"], 16), Kind.SUFFIXES)
+            (self._rules,) = yield [Chunk(self._suffixes, 0, self._suffixes.size, place, suffix_rules)]
+        assert self._rules is not None
+        return self._rules
+
+    def prepare(self) -> Query[None]:
+        """Decode the boot data first, so that queries that run together keep in step."""
+        if self._root is None or self._rules is None:
+            yield from both(self.root(), self.suffix_rules())
 
     def find(self, names: Sequence[str], directions: Sequence[Direction] = ()) -> Query[list[Host | None]]:
         """Each of the hosts, with its lists in `directions` ready, in two rounds at most."""
@@ -58,7 +66,7 @@ class GraphReader:
         return [blocks[place].find(key) for place, key in zip(places, keys, strict=True)]
 
     def blocks_between(self, low: str, high: str, most: int) -> Query[tuple[list[Block], bool]]:
-        """Up to `most` blocks, not loaded yet, that may hold reversed names from `low` to `high`; and if that is all."""
+        """Up to `most` unloaded blocks that may hold reversed names from `low` to `high`, and if that is all."""
         root = yield from self.root()
         numbers = range(_slot(root.keys, low), max(1, bisect_left(root.keys, high)))
         leaves = yield from self._leaves(root, numbers[: 2 + most // 256])
@@ -85,7 +93,14 @@ class GraphReader:
         first_id = root.first_ids[number] + leaf.first_ids[slot]
         require(first_id < self.hosts, "the directory lists too many hosts")
         address = root.row_addresses[number] + leaf.addresses[slot]
-        return Block(self._streams["rows"], self._build, first_id, address, [sizes[slot] for sizes in leaf.sections])
+        return Block(
+            self._streams["rows"],
+            self._build,
+            first_id,
+            address,
+            [sizes[slot] for sizes in leaf.sections],
+            root.common_linkers,
+        )
 
     def records(self, positions: Sequence[int]) -> Query[list[Record]]:
         """The host, rank and degrees at each position, in one round."""

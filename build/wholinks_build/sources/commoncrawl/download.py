@@ -30,7 +30,7 @@ _BETWEEN_REQUESTS = 0.11
 _DOWNLOAD, _BUILD = (28, 4.6), (100, 16)
 
 
-class _MissingError(DataError):
+class _MissingError(InputError):
     pass
 
 
@@ -123,8 +123,9 @@ def _require_disk(release: str, counts: Any, folder: Path, work: Path) -> int | 
     download, build = (int(hosts * per_host + links * per_link) for per_host, per_link in (_DOWNLOAD, _BUILD))
     to_come = max(0, download - _size_of(folder))
     say(
-        f"{release} has {hosts:,} nodes and {links:,} links. It needs about {to_come / 1e9:,.1f} GB more of disk in {folder}, "
-        f"where it is kept, and {build / 1e9:,.1f} GB beside the output while it is built."
+        f"{release} has {hosts:,} nodes and {links:,} links. It needs about {to_come / 1e9:,.1f} GB more "
+        f"of disk in {folder}, where it is kept, "
+        f"and {build / 1e9:,.1f} GB beside the output while it is built."
     )
     build -= _size_of(work)
     same_disk = folder.stat().st_dev == work.parent.stat().st_dev

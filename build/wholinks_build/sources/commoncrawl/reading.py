@@ -69,6 +69,8 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         level=files.level,
         ranking="harmonic (Common Crawl's)",
     )
+    if files.level == "domain":
+        graph.provenance["icann_domains"] = True
     graph.check = partial(_check_counts, files, hosts)
     if respelled := sum(part.respelled for part in vertices):
         graph.notes.append(f"Names that were put in their ASCII form: {respelled:,}.")
@@ -78,7 +80,8 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         )
     if not files.listed and not files.stats:
         graph.notes.append(
-            f"The release came without its list of parts and its stats, so nothing shows that its {len(files.edges)} edge parts are all."
+            f"The release came without its list of parts and its stats, "
+            f"so nothing shows that its {len(files.edges)} edge parts are all."
         )
     return graph
 
@@ -91,8 +94,9 @@ def _check_counts(files: ReleaseFiles, vertices: int, index: Path, rows: list[in
     if claims.get("arcs", sum(lines)) != sum(lines):
         shortest = files.edges[int(np.argmin(lines))]
         raise InputError(
-            f"{files.stats} counts {claims['arcs']:,} arcs, but the {len(lines)} edge parts hold {sum(lines):,}. A part is missing, "
-            f"cut or of another release. The last is {files.edges[-1].name}; the shortest is {shortest.name}, with {min(lines):,}."
+            f"{files.stats} counts {claims['arcs']:,} arcs, but the {len(lines)} edge parts hold {sum(lines):,}. "
+            f"A part is missing, cut or of another release. "
+            f"The last is {files.edges[-1].name}; the shortest is {shortest.name}, with {min(lines):,}."
         )
     if len(rows) > len(lines):
         return
@@ -111,5 +115,6 @@ def _check_counts(files: ReleaseFiles, vertices: int, index: Path, rows: list[in
                 )
     elif outbound.hosts == vertices and claims.get("loops") == 0:
         raise InputError(
-            f"{sum(lines) - len(outbound.ids):,} links are repeated among the edge parts, which {files.stats} does not allow. A part is there twice."
+            f"{sum(lines) - len(outbound.ids):,} links are repeated among the edge parts, "
+            f"which {files.stats} does not allow. A part is there twice."
         )

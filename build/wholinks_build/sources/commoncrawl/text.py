@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from wholinks.errors import InputError, quoted
 from wholinks.provenance import SourceFile
@@ -39,7 +40,7 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
                     raise InputError(f"{path} has a line of over {BLOCK:,} bytes, so it is no file of a release.")
     except EOFError:
         raise InputError(f"{path} is cut short: the gzip stream ends early. Download it again.") from None
-    except (OSError, isal_zlib.error) as error:
+    except (OSError, IsalError) as error:
         raise InputError(
             f"{path} cannot be read: {getattr(error, 'strerror', None) or error}. Download it again."
         ) from None
@@ -71,22 +72,22 @@ def parse_edges(block: Bytes, sources: Ids, targets: Ids) -> int:
     one, ten, zero = np.uint64(1), np.uint64(10), np.uint64(_ZERO)
     while at < end:
         start, source, target = at, np.uint64(0), np.uint64(0)
-        while (digit := block[at] - zero) < ten:
-            source, at = source * ten + digit, at + one
+        while np.uint64(block[at]) - zero < ten:
+            source, at = source * ten + np.uint64(block[at]) - zero, at + one
         if block[at] != _TAB or at - start - one >= ten:
-            return ~int(line)
+            return ~int(np.int64(line))
         start = at = at + one
-        while (digit := block[at] - zero) < ten:
-            target, at = target * ten + digit, at + one
+        while np.uint64(block[at]) - zero < ten:
+            target, at = target * ten + np.uint64(block[at]) - zero, at + one
         if at - start - one >= ten or max(source, target) > _LARGEST_ID:
-            return ~int(line)
+            return ~int(np.int64(line))
         if block[at] != _NEWLINE:
             at += one
             if block[at - one] != _RETURN or block[at] != _NEWLINE:
-                return ~int(line)
+                return ~int(np.int64(line))
         sources[line], targets[line] = source, target
         at, line = at + one, line + one
-    return int(line)
+    return int(np.int64(line))
 
 
 @kernel
