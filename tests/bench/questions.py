@@ -1,0 +1,187 @@
+"""Each question through the Python API, against DuckDB on sorted Parquet, from one server with 50 ms a request.
+
+Both are warm in the same sense: connections are open, our boot data and its Parquet footers are loaded, and nothing
+else is cached. DuckDB always answers exactly. Wherever our answer is not capped, the two must be the same.
+
+DuckDB reads through httpfs where that is installed (`INSTALL httpfs`, once), and else through fsspec.
+"""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from statistics import median
+from unittest.mock import patch
+
+import numpy as np
+
+import wholinks
+from bench.peers import layouts
+from bench.peers.duck import Questions
+from bench.peers.serving import serving
+from bench.peers.workload import PAGE, WithHub, Workload, arguments, made, print_table, scratch_folder, size_of
+from wholinks.fetch.cache import Cache
+
+OURS = {
+    "inbound": lambda graph, host: graph.inbound(host, limit=PAGE),
+    "outbound": lambda graph, host: graph.outbound(host, limit=PAGE),
+    "mutual": lambda graph, host: graph.mutual(host, limit=PAGE),
+    "shared": lambda graph, *hosts: graph.shared(*hosts, level="host", limit=PAGE),
+    "gap": lambda graph, *hosts: graph.gap(*hosts, level="host", limit=PAGE),
+    "similar": lambda graph, host: graph.similar(host, level="host", limit=PAGE),
+    "two_hops": lambda graph, host: graph.inbound(host, hops=2, limit=PAGE),
+    "path": lambda graph, *hosts: graph.path(*hosts),
+    "links_to": lambda graph, *hosts: graph.link(*hosts),
+    "top": lambda graph: graph.top(limit=PAGE),
+    "lookup": lambda graph, *hosts: graph.lookup(hosts),
+    "subdomains": lambda graph, host: graph.inbound(host, subdomains=True, limit=PAGE),
+    "filtered": lambda graph, host, suffix: graph.inbound(host, only=suffix, limit=PAGE),
+}
+
+
+def write_parquet(work):
+    makers = {f"{side}_flat": partial(layouts.flat_links, work, side) for side in ("in", "out")}
+    makers |= {f"{side}_ranks": partial(layouts.numbered_links, work, side) for side in ("in", "out")}
+    makers |= {f"by_{order}": partial(layouts.hosts_table, work, order) for order in ("key", "rank")}
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(made, [work.folder / f"{name}.parquet" for name in makers], makers.values()))
+
+
+def cases(work, each, chance):
+    """For each question, its heading, its method and the arguments of each time that it is asked."""
+
+    def some(side="in", count=each):
+        return work.of_all_degrees(side, count, chance)
+
+    def groups(size):
+        picked = some()
+        return [work.named([host, *chance.permutation(np.setdiff1d(picked, host))[: size - 1]]) for host in picked]
+
+    def alone(hosts):
+        return [[name] for name in work.named(hosts)]
+
+    def ends(count, linked):
+        for number, target in enumerate(some(count=count)):
+            near = linked and number % 2
+            sources = work.neighbours(target, "in") if near else np.setdiff1d(some("out"), target)
+            yield work.named([chance.choice(sources), target])
+
+    def with_children(host):
+        """The host's parent, if that is in the graph."""
+        name, before = work.named([host])[0], work.named(range(max(0, host - 200), host))
+        return next((other for other in before if name.endswith(f".{other}")), name)
+
+    # DuckDB may take seconds for each of the three questions that follow many lists.
+    few = max(1, each // 2)
+    thousands = [work.named(chance.permutation(work.release.hosts)[:1000]) for _ in range(3)]
+    return [
+        ("in", "inbound", alone(some())),
+        ("out", "outbound", alone(some("out"))),
+        ("mutual", "mutual", alone(some("out"))),
+        ("shared, two hosts", "shared", groups(2)),
+        ("gap, three rivals", "gap", groups(4)),
+        ("similar", "similar", alone(some(count=few))),
+        ("in, two hops", "two_hops", alone(some(count=few))),
+        ("path", "path", list(ends(few, linked=False))),
+        ("whether A links to B", "links_to", list(ends(each, linked=True))),
+        ("top", "top", [[]] * 3),
+        ("lookup of 1,000 hosts", "lookup", thousands),
+        ("in, with subdomains", "subdomains", [[with_children(host)] for host in some()]),
+        ("in, only .org", "filtered", [[name, "org"] for name in work.named(some())]),
+    ]
+
+
+def uncached(graph, ask):
+    fetcher = graph.site.fetcher
+    with patch.object(fetcher, "_chunks", Cache(16 << 20)), patch.object(fetcher, "_files", Cache(48 << 20)):
+        return ask()
+
+
+def agree(work, method, ours, theirs):
+    if method == "links_to":
+        return (ours.outcome == "found") == theirs
+    if method == "path":
+        hosts = work.by_rank[[record[1] for record in ours.records]]
+        is_chain = all(target in work.neighbours(source, "out") for source, target in pairwise(hosts))
+        return is_chain and (ours.capped or len(hosts) == len(theirs))
+    return ours.capped or [record[:4] for record in ours.records] == theirs
+
+
+def compare(heading, server, trials):
+    """Each trial is our call, DuckDB's, and a check of the two answers."""
+    seconds, requests, capped = ([], []), ([], []), 0
+    for *calls, check in trials:
+        answers = []
+        for side, call in enumerate(calls):
+            server.traffic()
+            start = time.perf_counter()
+            answers.append(call())
+            seconds[side].append(time.perf_counter() - start)
+            requests[side].append(server.traffic()["requests"])
+        if not check(*answers):
+            raise SystemExit(f"The answers to `{heading}` differ for {answers[0].hosts}.")
+        capped += answers[0].capped
+    ours, theirs = map(median, seconds)
+    return [
+        heading,
+        f"{1000 * ours:,.0f}",
+        f"{1000 * theirs:,.0f}",
+        f"{theirs / ours:.2f}x",
+        " / ".join(f"{1000 * max(each):,.0f}" for each in seconds),
+        " / ".join(f"{median(each):.0f}" for each in requests),
+        f"{capped} of {len(trials)}",
+    ]
+
+
+def export_trial(work, graph, duck):
+    (hub,), ours, theirs = work.named(work.by_rank[1:2]), work.folder / "ours.csv", work.folder / "theirs.csv"
+
+    def write():
+        with ours.open("w") as file:
+            return graph.write(graph.question("in", [hub]), file)
+
+    def same(*_):
+        return ours.read_text().replace("\n'-", "\n-") == theirs.read_text()
+
+    return partial(uncached, graph, write), partial(duck.export, hub, theirs), same
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--each", type=int, default=2, help="Hosts from each tenfold band of degrees.")
+    options = parser.parse_args()
+    with scratch_folder(options.scratch) as scratch:
+        work = Workload(scratch, options.hosts, options.links, options.seed, WithHub)
+        site, parquet = work.site(), write_parquet(work)
+        with (
+            serving(work.folder, delay=50) as server,
+            wholinks.open(f"{server.url}site/") as graph,
+        ):
+            duck, rows = Questions(server.url), []
+            asked = cases(work, options.each, np.random.default_rng(options.seed))
+            # A first wide question loads the boot data and opens the connections.
+            warm_up = work.named(np.arange(0, options.hosts, max(1, options.hosts // 200)))
+            uncached(graph, partial(graph.lookup, warm_up))
+            duck.lookup(*warm_up)
+            for heading, method, calls in asked:
+                trials = [
+                    (
+                        partial(uncached, graph, partial(OURS[method], graph, *given)),
+                        partial(getattr(duck, method), *given),
+                        partial(agree, work, method),
+                    )
+                    for given in calls
+                ]
+                rows.append(compare(heading, server, trials))
+            linkers = work.degrees["in"][work.by_rank[1]]
+            rows.append(compare(f"{linkers:,} linkers to CSV", server, [export_trial(work, graph, duck)] * 3))
+        print(f"{work}; {len(os.sched_getaffinity(0))} cores; HTTP/1.1, 50 ms a request; {duck}.")
+        ours, theirs = size_of(site / "data"), sum(map(size_of, parquet))
+        print(f"Our data is {ours / 1e6:,.0f} MB. The Parquet files are {theirs / 1e6:,.0f} MB.")
+        print("Medians over hosts of all degrees. Pairs of figures are wholinks / DuckDB, whose answers are exact.\n")
+        print_table(["question", "wholinks, ms", "DuckDB, ms", "ratio", "slowest, ms", "requests", "capped"], *rows)
+
+
+if __name__ == "__main__":
+    main()
