@@ -18,7 +18,7 @@ import numpy as np
 
 import wholinks
 from bench.peers import layouts
-from bench.peers.duck import Questions
+from bench.peers.duck import Flat, Normalised
 from bench.peers.serving import serving
 from bench.peers.workload import PAGE, WithHub, Workload, arguments, made, print_table, scratch_folder, size_of
 from wholinks.fetch.cache import Cache
@@ -45,7 +45,7 @@ def write_parquet(work):
     makers |= {f"{side}_ranks": partial(layouts.numbered_links, work, side) for side in ("in", "out")}
     makers |= {f"by_{order}": partial(layouts.hosts_table, work, order) for order in ("key", "rank")}
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(made, [work.folder / f"{name}.parquet" for name in makers], makers.values()))
+        list(pool.map(made, [work.folder / f"{name}.parquet" for name in makers], makers.values()))
 
 
 def cases(work, each, chance):
@@ -109,8 +109,8 @@ def agree(work, method, ours, theirs):
 
 
 def compare(heading, server, trials):
-    """Each trial is our call, DuckDB's, and a check of the two answers."""
-    seconds, requests, capped = ([], []), ([], []), 0
+    """Each trial is our call, DuckDB's on each layout, and a check of our answer against one of those."""
+    seconds, requests, capped = ([], [], []), ([], [], []), 0
     for *calls, check in trials:
         answers = []
         for side, call in enumerate(calls):
@@ -119,32 +119,55 @@ def compare(heading, server, trials):
             answers.append(call())
             seconds[side].append(time.perf_counter() - start)
             requests[side].append(server.traffic()["requests"])
-        if not check(*answers):
+        if not all(check(answers[0], theirs) for theirs in answers[1:]):
             raise SystemExit(f"The answers to `{heading}` differ for {answers[0].hosts}.")
         capped += answers[0].capped
-    ours, theirs = map(median, seconds)
+    ours, *peers = map(median, seconds)
     return [
         heading,
-        f"{1000 * ours:,.0f}",
-        f"{1000 * theirs:,.0f}",
-        f"{theirs / ours:.2f}x",
+        f"{1000 * ours:,.1f}",
+        *(text for theirs in peers for text in (f"{1000 * theirs:,.0f}", f"{theirs / ours:.2f}x")),
         " / ".join(f"{1000 * max(each):,.0f}" for each in seconds),
         " / ".join(f"{median(each):.0f}" for each in requests),
         f"{capped} of {len(trials)}",
     ]
 
 
-def export_trial(work, graph, duck):
-    (hub,), ours, theirs = work.named(work.by_rank[1:2]), work.folder / "ours.csv", work.folder / "theirs.csv"
+def export_trial(work, graph, ducks):
+    (hub,), ours = work.named(work.by_rank[1:2]), work.folder / "ours.csv"
 
     def write():
         with ours.open("w") as file:
             return graph.write(graph.question("in", [hub]), file)
 
-    def same(*_):
+    def copy(duck):
+        duck.export(hub, path := work.folder / f"{type(duck).__name__}.csv")
+        return path
+
+    def same(_, theirs):
         return ours.read_text().replace("\n'-", "\n-") == theirs.read_text()
 
-    return partial(uncached, graph, write), partial(duck.export, hub, theirs), same
+    return partial(uncached, graph, write), *(partial(copy, duck) for duck in ducks), same
+
+
+def measure(work, server, graph, ducks, asked):
+    # A first wide question loads the boot data and opens the connections.
+    warm_up = work.named(np.arange(0, work.release.hosts, max(1, work.release.hosts // 200)))
+    uncached(graph, partial(graph.lookup, warm_up))
+    for duck in ducks:
+        duck.lookup(*warm_up)
+    for heading, method, calls in asked:
+        trials = [
+            (
+                partial(uncached, graph, partial(OURS[method], graph, *given)),
+                *(partial(getattr(duck, method), *given) for duck in ducks),
+                partial(agree, work, method),
+            )
+            for given in calls
+        ]
+        yield compare(heading, server, trials)
+    linkers = work.degrees["in"][work.by_rank[1]]
+    yield compare(f"{linkers:,} linkers to CSV", server, [export_trial(work, graph, ducks)] * 3)
 
 
 def main():
@@ -153,34 +176,18 @@ def main():
     options = parser.parse_args()
     with scratch_folder(options.scratch) as scratch:
         work = Workload(scratch, options.hosts, options.links, options.seed, WithHub)
-        site, parquet = work.site(), write_parquet(work)
-        with (
-            serving(work.folder, delay=50) as server,
-            wholinks.open(f"{server.url}site/") as graph,
-        ):
-            duck, rows = Questions(server.url), []
-            asked = cases(work, options.each, np.random.default_rng(options.seed))
-            # A first wide question loads the boot data and opens the connections.
-            warm_up = work.named(np.arange(0, options.hosts, max(1, options.hosts // 200)))
-            uncached(graph, partial(graph.lookup, warm_up))
-            duck.lookup(*warm_up)
-            for heading, method, calls in asked:
-                trials = [
-                    (
-                        partial(uncached, graph, partial(OURS[method], graph, *given)),
-                        partial(getattr(duck, method), *given),
-                        partial(agree, work, method),
-                    )
-                    for given in calls
-                ]
-                rows.append(compare(heading, server, trials))
-            linkers = work.degrees["in"][work.by_rank[1]]
-            rows.append(compare(f"{linkers:,} linkers to CSV", server, [export_trial(work, graph, duck)] * 3))
-        print(f"{work}; {len(os.sched_getaffinity(0))} cores; HTTP/1.1, 50 ms a request; {duck}.")
-        ours, theirs = size_of(site / "data"), sum(map(size_of, parquet))
-        print(f"Our data is {ours / 1e6:,.0f} MB. The Parquet files are {theirs / 1e6:,.0f} MB.")
-        print("Medians over hosts of all degrees. Pairs of figures are wholinks / DuckDB, whose answers are exact.\n")
-        print_table(["question", "wholinks, ms", "DuckDB, ms", "ratio", "slowest, ms", "requests", "capped"], *rows)
+        ours = size_of(work.site() / "data")
+        write_parquet(work)
+        asked = cases(work, options.each, np.random.default_rng(options.seed))
+        with serving(work.folder, delay=50) as server, wholinks.open(f"{server.url}site/") as graph:
+            ducks = [Normalised(server.url), Flat(server.url)]
+            rows = list(measure(work, server, graph, ducks, asked))
+        normalised, flat = (sum(size_of(work.folder / f"{name}.parquet") for name in duck.tables) for duck in ducks)
+        print(f"{work}; {len(os.sched_getaffinity(0))} cores; HTTP/1.1, 50 ms a request; {ducks[0]}.")
+        print(f"Our data is {ours / 1e6:,.0f} MB, normalised Parquet {normalised / 1e6:,.0f}, flat {flat / 1e6:,.0f}.")
+        print("Medians over hosts of all degrees. Only our answers can be capped.\n")
+        peers = ["DuckDB normalised, ms", "ratio", "DuckDB flat, ms", "ratio"]
+        print_table(["question", "wholinks, ms", *peers, "slowest of each, ms", "requests of each", "capped"], *rows)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
-"""The questions in DuckDB, on Parquet over HTTP."""
+"""The questions in DuckDB, on two layouts of sorted Parquet over HTTP."""
 
 from datetime import UTC, datetime
 
 import duckdb
 from fsspec.implementations.http import HTTPFileSystem
 
-TABLES = ("in_flat", "out_flat", "in_ranks", "out_ranks", "by_key", "by_rank")
 ROW = "host, rank, in_degree, out_degree"
 SETTINGS = {
     # DuckDB waits for each request in a thread, so its guide advises more threads than cores for remote files.
-    "threads": 32,
+    "threads": 64,
     "parquet_metadata_cache": True,
     "enable_external_file_cache": False,
     "prefetch_all_parquet_files": True,
@@ -21,6 +20,15 @@ SETTINGS = {
 
 def key(host):
     return "'" + ".".join(host.split(".")[::-1]) + "'"
+
+
+def listed(values):
+    return f"({', '.join(map(str, values)) or 'NULL'})"
+
+
+def joined_keys(host):
+    low, high = key(host), key(host)[:-1] + "/'"
+    return f"key >= {low} AND key < {high} AND (key = {low} OR starts_with(key, {low} || '.'))"
 
 
 class PlainRanges(HTTPFileSystem):
@@ -54,7 +62,11 @@ class PlainRanges(HTTPFileSystem):
         return super()._open(url, mode, cache_type="none")
 
 
-class Questions:
+class Normalised:
+    """Links as pairs of ranks, sorted both ways, and the hosts sorted by name and by rank."""
+
+    tables = ("in_ranks", "out_ranks", "by_key", "by_rank")
+
     def __init__(self, url):
         self._database = duckdb.connect(config={"autoinstall_known_extensions": False})
         try:
@@ -65,7 +77,7 @@ class Questions:
             self.transport = "fsspec's HTTP file system, as httpfs is not installed"
         for name, value in SETTINGS.items():
             self._rows(f"SET {name} = {value}")
-        for table in TABLES:
+        for table in self.tables:
             self._rows(f"CREATE VIEW {table} AS FROM '{url}{table}.parquet'")
             self._rows(f"FROM {table} LIMIT 1")
 
@@ -78,61 +90,79 @@ class Questions:
     def _page(self, source, order="rank"):
         return self._rows(f"SELECT {ROW} FROM {source} ORDER BY {order} LIMIT 50")
 
-    def _lists(self, hosts):
-        return f"in_flat WHERE key IN ({', '.join(map(key, hosts))})"
-
     def _named(self, ranks):
-        found = self._rows(f"SELECT {ROW} FROM by_rank WHERE rank IN ({', '.join(map(str, [0, *ranks]))})")
+        found = self._rows(f"SELECT {ROW} FROM by_rank WHERE rank IN {listed(ranks)}") if ranks else []
         return sorted(found, key=lambda row: ranks.index(row[1]))
 
+    def _ranks(self, *hosts):
+        return [row[1] for row in self.lookup(*hosts)]
+
+    def _far_page(self, source, order="far"):
+        return self._named([rank for (rank,) in self._rows(f"SELECT far FROM {source} ORDER BY {order} LIMIT 50")])
+
+    def _list(self, side, host):
+        return f"{side}_ranks WHERE near = {self._ranks(host)[0]}"
+
+    def _linkers(self, host):
+        return f"by_rank WHERE rank IN (SELECT far FROM {self._list('in', host)})"
+
     def inbound(self, host):
-        return self._page(f"in_flat WHERE key = {key(host)}")
+        return self._far_page(self._list("in", host))
 
     def outbound(self, host):
-        return self._page(f"out_flat WHERE key = {key(host)}")
+        return self._far_page(self._list("out", host))
 
     def filtered(self, host, suffix):
-        return self._page(f"in_flat WHERE key = {key(host)} AND ends_with(host, '.{suffix}')")
+        return self._page(f"{self._linkers(host)} AND ends_with(host, '.{suffix}')")
 
     def subdomains(self, host):
-        low, high = key(host), key(host)[:-1] + "/'"
-        joined = f"key >= {low} AND key < {high} AND (key = {low} OR starts_with(key, {low} || '.'))"
-        return self._page(f"in_flat WHERE {joined} AND NOT ends_with('.' || host, '.{host}') GROUP BY ALL")
+        ranks = listed(rank for (rank,) in self._rows(f"SELECT rank FROM by_key WHERE {joined_keys(host)}"))
+        return self._far_page(f"in_ranks WHERE near IN {ranks} AND far NOT IN {ranks} GROUP BY far")
 
     def mutual(self, host):
-        both = f"FROM in_flat WHERE key = {key(host)} UNION ALL FROM out_flat WHERE key = {key(host)}"
-        return self._page(f"({both}) GROUP BY ALL HAVING count(*) = 2")
+        (rank,) = self._ranks(host)
+        both = f"FROM in_ranks WHERE near = {rank} UNION ALL FROM out_ranks WHERE near = {rank}"
+        return self._far_page(f"({both}) GROUP BY far HAVING count(*) = 2")
 
     def shared(self, *hosts):
-        return self._page(f"{self._lists(hosts)} GROUP BY ALL HAVING count(*) = {len(hosts)}")
+        lists = f"in_ranks WHERE near IN {listed(self._ranks(*hosts))}"
+        return self._far_page(f"{lists} GROUP BY far HAVING count(*) = {len(hosts)}")
 
-    def gap(self, host, *rivals):
-        groups = f"{self._lists([host, *rivals])} AND host != '{host}' GROUP BY {ROW}"
-        return self._page(f"{groups} HAVING NOT bool_or(key = {key(host)})", "count(*) DESC, rank")
+    def gap(self, *hosts):
+        ranks = self._ranks(*hosts)
+        groups = f"in_ranks WHERE near IN {listed(ranks)} AND far != {ranks[0]} GROUP BY far"
+        return self._far_page(f"{groups} HAVING NOT bool_or(near = {ranks[0]})", "count(*) DESC, far")
 
     def links_to(self, source, target):
-        return bool(self._rows(f"SELECT 1 FROM out_flat WHERE key = {key(source)} AND host = '{target}'"))
+        near, far = self._ranks(source, target)
+        return bool(self._rows(f"SELECT 1 FROM out_ranks WHERE near = {near} AND far = {far}"))
 
     def top(self):
         return self._page("by_rank WHERE rank <= 50")
 
     def lookup(self, *hosts):
-        found = {
-            row[0]: row for row in self._rows(f"SELECT {ROW} FROM by_key WHERE key IN ({','.join(map(key, hosts))})")
-        }
+        found = {row[0]: row for row in self._rows(f"SELECT {ROW} FROM by_key WHERE key IN {listed(map(key, hosts))}")}
         return [found[host] for host in hosts]
 
     def _followed(self, side, ranks):
-        """The links of the hosts that a query gives. A short list is written out, which lets DuckDB skip row groups."""
-        few = [str(rank) for (rank,) in self._rows(f"{ranks} LIMIT 101")]
-        return f"{side}_ranks WHERE near IN ({', '.join(['0', *few]) if len(few) <= 100 else ranks})"
+        """The links of the hosts that a query gives. A short list is written out, so that row groups are skipped."""
+        few = [rank for (rank,) in self._rows(f"{ranks} LIMIT 101")]
+        return f"{side}_ranks WHERE near IN {listed(few if len(few) <= 100 else [ranks])}"
+
+    def _surroundings(self, **ends):
+        """Queries for the side, rank and depth of each host, at depth 0, and of its neighbours on that side."""
+        for side, rank in zip(ends, self._ranks(*ends.values()), strict=True):
+            yield f"SELECT '{side}', {rank}, 0"
+            yield f"SELECT '{side}', far, 1 FROM {side}_ranks WHERE near = {rank}"
+
+    def _begin_walk(self, **ends):
+        self._rows("CREATE OR REPLACE TEMP TABLE seen (side TEXT, rank INT, depth INT, parent INT)")
+        self._rows(f"INSERT INTO seen (side, rank, depth) {' UNION ALL '.join(self._surroundings(**ends))}")
 
     def _load_linkers(self, host):
-        """Gives the host's rank. It comes in the same round."""
-        itself = f"SELECT rank, true AS itself FROM by_key WHERE key = {key(host)}"
-        linkers = f"SELECT rank, false FROM in_flat WHERE key = {key(host)}"
-        self._rows(f"CREATE OR REPLACE TEMP TABLE found AS {itself} UNION ALL {linkers}")
-        return self._rows("SELECT rank FROM found WHERE itself")[0][0], "SELECT rank FROM found WHERE NOT itself"
+        """Gives the host's rank, and a query for those of its linkers."""
+        self._begin_walk(**{"in": host})
+        return self._rows("SELECT rank FROM seen WHERE depth = 0")[0][0], "SELECT rank FROM seen WHERE depth = 1"
 
     def two_hops(self, host):
         rank, linkers = self._load_linkers(host)
@@ -154,12 +184,7 @@ class Questions:
 
     def path(self, source, target):
         """Breadth first from both ends, going on from the smaller frontier."""
-        starts = [
-            f"SELECT '{side}' AS side, rank, 0 AS depth, NULL::INT AS parent FROM by_key WHERE key = {key(host)}"
-            f" UNION ALL SELECT '{side}', rank, 1, NULL FROM {side}_flat WHERE key = {key(host)}"
-            for side, host in (("out", source), ("in", target))
-        ]
-        self._rows(f"CREATE OR REPLACE TEMP TABLE seen AS {' UNION ALL '.join(starts)}")
+        self._begin_walk(**{"out": source, "in": target})
         self._rows(
             "UPDATE seen SET parent = (SELECT rank FROM seen e WHERE e.side = seen.side AND depth = 0) WHERE depth = 1"
         )
@@ -187,6 +212,44 @@ class Questions:
         return [rank, *(self._way_back(side, parent) if parent else [])]
 
     def export(self, host, path):
-        self._rows("SET preserve_insertion_order = true")
-        self._rows(f"COPY (SELECT {ROW} FROM in_flat WHERE key = {key(host)}) TO '{path}' (FORMAT csv)")
-        self._rows("SET preserve_insertion_order = false")
+        self._rows(f"COPY (SELECT {ROW} FROM {self._linkers(host)} ORDER BY rank) TO '{path}' (FORMAT csv)")
+
+
+class Flat(Normalised):
+    """Also each link with its neighbour's whole row, sorted both ways by name. Most questions then take one round."""
+
+    tables = (*Normalised.tables, "in_flat", "out_flat")
+
+    def _lists(self, hosts):
+        return f"in_flat WHERE key IN {listed(map(key, hosts))}"
+
+    def _linkers(self, host):
+        return f"in_flat WHERE key = {key(host)}"
+
+    def inbound(self, host):
+        return self._page(self._linkers(host))
+
+    def outbound(self, host):
+        return self._page(f"out_flat WHERE key = {key(host)}")
+
+    def subdomains(self, host):
+        return self._page(f"in_flat WHERE {joined_keys(host)} AND NOT ends_with('.' || host, '.{host}') GROUP BY ALL")
+
+    def mutual(self, host):
+        both = f"FROM in_flat WHERE key = {key(host)} UNION ALL FROM out_flat WHERE key = {key(host)}"
+        return self._page(f"({both}) GROUP BY ALL HAVING count(*) = 2")
+
+    def shared(self, *hosts):
+        return self._page(f"{self._lists(hosts)} GROUP BY ALL HAVING count(*) = {len(hosts)}")
+
+    def gap(self, host, *rivals):
+        groups = f"{self._lists([host, *rivals])} AND host != '{host}' GROUP BY {ROW}"
+        return self._page(f"{groups} HAVING NOT bool_or(key = {key(host)})", "count(*) DESC, rank")
+
+    def links_to(self, source, target):
+        return bool(self._rows(f"SELECT 1 FROM out_flat WHERE key = {key(source)} AND host = '{target}'"))
+
+    def _surroundings(self, **ends):
+        for side, host in ends.items():
+            yield f"SELECT '{side}', rank, 0 FROM by_key WHERE key = {key(host)}"
+            yield f"SELECT '{side}', rank, 1 FROM {side}_flat WHERE key = {key(host)}"

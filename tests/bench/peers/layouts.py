@@ -40,15 +40,15 @@ def flat_links(work, side, path):
 
 
 def numbered_links(work, side, path):
-    """Ranks alone, for questions that follow many lists."""
+    """Ranks alone."""
     tables = (pa.table({"near": near, "far": far}) for near, far in halves(work.pairs_by_rank(side)))
-    _write_parquet(path, tables, 500_000, use_dictionary=False, column_encoding={"near": _SORTED_NUMBERS})
+    _write_parquet(path, tables, 250_000, use_dictionary=False, column_encoding={"near": _SORTED_NUMBERS})
 
 
 def hosts_table(work, order, path):
     hosts = work.by_rank[1:] if order == "rank" else np.arange(work.release.hosts)
     table = pa.table({**({"key": work.keys} if order == "key" else {}), **_columns(work, hosts)})
-    _write_parquet(path, iter([table]), 50_000, use_dictionary=False)
+    _write_parquet(path, iter([table]), 20_000 if order == "rank" else 50_000, use_dictionary=False)
 
 
 def inbound_parquet(work, path):
