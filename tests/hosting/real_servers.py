@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import botocore.session
@@ -84,6 +84,8 @@ def seaweedfs(scratch):
         {"name": "anonymous", "actions": ["Read:sites"]},
     ]
     (scratch / "s3.json").write_text(json.dumps({"identities": identities}))
+    # Every volume after the first would wait until the server is 15 seconds old.
+    (scratch / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
     command = [
         *(_program("weed"), "server", "-s3", f"-dir={scratch}", "-s3.config=s3.json"),
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.iam=false", "-s3.port.iceberg=0"),
@@ -91,7 +93,11 @@ def seaweedfs(scratch):
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
         *(f"{service}={port}" for service, port in zip(services, ports, strict=True)),
     ]
-    with _running(command, ports[0], scratch) as url:
+    with ExitStack() as stack:
+        # It puts these in /tmp whatever it is told.
+        for service, port in zip(services[1::2], ports[1::2], strict=True):
+            stack.callback(Path(f"/tmp/seaweedfs{service.split('.')[0]}-grpc-{port}.sock").unlink, missing_ok=True)
+        url = stack.enter_context(_running(command, ports[0], scratch))
         client = botocore.session.get_session().create_client(
             "s3", "us-east-1", endpoint_url=url, aws_access_key_id=KEY, aws_secret_access_key=SECRET
         )

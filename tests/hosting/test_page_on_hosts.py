@@ -1,77 +1,16 @@
-"""The page in Chromium, on faulty hosts and on real servers."""
-
-from contextlib import ExitStack
+"""The page in Chromium, on real servers and through a change of build."""
 
 import pytest
 
-from hosting import faults, real_servers
+from hosting import real_servers
 from hosting.killing import upload
-from hosting.versions import HOSTS, version_at, version_of
-from support.browser import answer, ask, chromium, shown_hosts, shown_text
+from hosting.versions import HOSTS, version_at
+from hosting.visits import LIMIT, check, shown_version, visit
+from support.browser import answer, ask, shown_text
 from support.servers import serve
 from wholinks_build.hosting.verify import verify
 
 pytestmark = pytest.mark.browser
-LIMIT = 30_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-def visit(browser, url, host=HOSTS[0]):
-    page = browser.new_page()
-    page.goto(f"{url}index.html?host={host}")
-    return page
-
-
-def shown_version(page, host=HOSTS[0]):
-    assert answer(page, LIMIT) == "ready", shown_text(page)
-    return version_of(host, shown_hosts(page))
-
-
-@pytest.fixture(scope="module")
-def slow_visits(browser, old_site):
-    """Begun before the other visits, so that their waiting overlaps. Each page notes how it stood at the limit."""
-    with ExitStack() as stack:
-        pages = {}
-        for name in faults.SLOW:
-            pages[name] = visit(browser, stack.enter_context(faults.faulty(old_site, faults.CASES[name])))
-            pages[name].wait_for_selector("#progress", state="hidden")
-            pages[name].evaluate(
-                """limit => { window.ending = new Promise((resolve) => {
-                    const results = document.getElementById("results");
-                    const look = () => results.dataset.state !== "loading" && resolve(results.dataset.state);
-                    new MutationObserver(look).observe(results, { attributes: true });
-                    look();
-                    setTimeout(() => resolve("still loading"), limit);
-                }) }""",
-                LIMIT,
-            )
-        yield pages
-
-
-def check(page, state, words):
-    if words:
-        assert (state, shown_hosts(page)) == ("error", [])
-        assert words in shown_text(page)
-    else:
-        assert shown_version(page) == "old"
-    page.close()
-
-
-@pytest.mark.parametrize("name", [name for name in faults.CASES if name not in faults.SLOW])
-def test_the_page_answers_rightly_or_names_the_cause(browser, slow_visits, old_site, name):
-    with faults.faulty(old_site, faults.CASES[name]) as url:
-        page = visit(browser, url)
-        check(page, answer(page, LIMIT), faults.CASES[name].page)
-
-
-@pytest.mark.parametrize("name", faults.SLOW)
-def test_the_page_gives_up_on_a_host_that_stays_busy_or_silent(slow_visits, name):
-    check(slow_visits[name], slow_visits[name].evaluate("window.ending"), faults.CASES[name].page)
 
 
 def test_a_visit_outlives_its_build(browser, old_site, new_site, tmp_path):

@@ -116,16 +116,24 @@ class _Upload:
         self.stale = sorted((self._ledger.ours - self._after.ours) & stored.keys())
 
     def run(self) -> None:
-        self._ledger.claim(self._after.current)
-        self._put(LEDGER, self._ledger.dump())
+        self._claim()
         self._send([name for name in self.missing if is_immutable(name)], "Uploading data")
-        if self._bucket.get(MANIFEST) != self._before:
-            raise OvertakenError(self._bucket.url)
-        self._send([name for name in self.missing if not is_immutable(name)], "Uploading pages")
-        condition = {"IfMatch": self._before[1]} if self._before else {"IfNoneMatch": "*"}
-        self._put(MANIFEST, dump_manifest(self.manifest), **condition)
+        try:
+            if self._bucket.get(MANIFEST) != self._before:
+                raise OvertakenError(self._bucket.url)
+            self._send([name for name in self.missing if not is_immutable(name)], "Uploading pages")
+            self._put(MANIFEST, dump_manifest(self.manifest), **_unchanged(self._before))
+        except OvertakenError:
+            self._claim()  # The other publish has written a ledger without what was sent here.
+            raise
         _in_parallel(self._bucket.delete, self.stale, "Deleting old files")
         self._put(LEDGER, self._after.dump())
+
+    def _claim(self) -> None:
+        found = self._bucket.get(LEDGER)
+        ledger = Ledger.parse(found[0], self._bucket.url + LEDGER) if found else Ledger()
+        ledger.claim(self._after.current | self._ledger.ours)
+        self._put(LEDGER, ledger.dump(), **_unchanged(found))
 
     def size_of(self, name: str) -> int:
         return len(self._pages[name]) if name in self._pages else self._data[name].size
@@ -162,6 +170,11 @@ class _Upload:
         caching = FOR_GOOD + ", no-transform" * name.startswith("data/") if is_immutable(name) else "no-cache"
         content_type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
         self._bucket.put(name, content, content_type, caching, **condition)
+
+
+def _unchanged(read: tuple[bytes, str] | None) -> dict[str, str]:
+    """The condition that a file is still as it was read."""
+    return {"IfMatch": read[1]} if read else {"IfNoneMatch": "*"}
 
 
 def _in_parallel(action: Callable[[str], None], names: Collection[str], label: str) -> None:
