@@ -8,7 +8,7 @@ import pytest
 from support.graphs import files_in, random_links, read_links, run, site_of
 from wholinks.errors import DataError, InputError
 from wholinks_build import build_site
-from wholinks_build.snapshot import export
+from wholinks_build.snapshot import export, pack
 from wholinks_build.snapshot import links as decoding
 
 
@@ -85,7 +85,8 @@ def test_a_failed_export_leaves_the_older_file(copy, tmp_path):
     assert files_in(tmp_path / "out") == {"links.tsv": b"older"}
 
 
-def test_it_never_writes_over_its_site(copy, zipped):
-    for site, output in ((zipped, zipped), (copy, copy / "wholinks.json")):
+def test_it_never_writes_over_its_site(copy, zipped, tmp_path):
+    pack(copy, page := tmp_path / "graph.html")
+    for site, output in ((zipped, zipped), (copy, copy / "wholinks.json"), (page, page), (f"{page}#old", page)):
         with pytest.raises(InputError, match="the site that is being read"):
             export(site, output)

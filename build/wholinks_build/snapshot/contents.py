@@ -1,5 +1,6 @@
 """The files of a site, wherever it lies: its data, checked against the manifest, and its pages."""
 
+import os
 import zipfile
 from binascii import crc32
 from collections.abc import Collection, Iterator
@@ -65,15 +66,18 @@ def pages_of(graph: Graph, left_out: Collection[str]) -> dict[str, bytes]:
         raise DataError(f"The site is damaged: {error.filename} is missing. Build it again.") from None
 
 
-def refuse_own_file(graph: Graph, output: Path) -> None:
-    """Writing `output` must not destroy the site that is being read."""
+def refuse_own_file(graph: Graph, given: str | os.PathLike[str], output: Path) -> None:
+    """Writing `output` must not destroy the site that is being read, which the user named as `given`."""
     if is_url(graph.site.location) or not output.exists():
         return
     site, target = Path(graph.site.location).resolve(), output.resolve()
+    # An HTML snapshot is read from a copy, so only the name that was given leads to it.
+    own = {Path(given), Path(os.fspath(given).rpartition("#")[0] or given)}
     if target.is_relative_to(site):
-        own = {".", MANIFEST, LEDGER, *_current_files(graph), *data_files(graph.manifest["releases"])}
-        if target.relative_to(site).as_posix() in own:
-            raise InputError(f"{output} is the site that is being read, or a part of it. Give another name.")
+        names = (MANIFEST, LEDGER, *_current_files(graph), *data_files(graph.manifest["releases"]))
+        own |= {site, *(site / name for name in names)}
+    if target in {path.resolve() for path in own}:
+        raise InputError(f"{output} is the site that is being read, or a part of it. Give another name.")
 
 
 def _current_files(graph: Graph) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +51,7 @@ def export(
             raise InputError(f"This site has no {quoted(level)} level. It has: {', '.join(graphs)}.")
         if isinstance(output, str | os.PathLike):
             path = Path(output)
-            refuse_own_file(graph, path)
+            refuse_own_file(graph, site, path)
             with replacing(path) as file:
                 write_links(graph, reader, file, gzipped=path.suffix.lower() == ".gz", scratch=path.parent)
         else:
@@ -73,7 +73,8 @@ def write_links(
         cells = stack.enter_context(_cells(graph, reader, scratch))
         bar = stack.enter_context(progress("Writing the links", reader.entry["links"]))
         if gzipped:
-            file = stack.enter_context(igzip.IGzipFile("", "wb", 2, file, mtime=0))  # type: ignore[no-untyped-call]
+            packer: Any = igzip.IGzipFile("", "wb", 2, file, mtime=0)  # type: ignore[no-untyped-call]
+            file = stack.enter_context(packer)
         written = 0
         for sources, targets in every_link(graph, reader):
             for start, stop in spans(len(sources), _LINES_A_WRITE):

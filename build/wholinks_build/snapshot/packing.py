@@ -42,7 +42,7 @@ def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links:
     with Graph(site) as graph:
         if graph.release:
             raise InputError(f"A snapshot holds every release. Leave out {quoted('#' + graph.release)}.")
-        refuse_own_file(graph, path)
+        refuse_own_file(graph, site, path)
         # A snapshot holds its own data, wherever the site kept it.
         manifest: Manifest = {**graph.manifest, "data_url": ""}
         notes = _pack_zip(graph, manifest, path, links) if kind == ".zip" else _pack_html(graph, manifest, path)
