@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Self, TextIO, TypedDict, TypeVar, Unpack
 
 from wholinks.drivers.driver import Driver
+from wholinks.drivers.locating import locate
 from wholinks.errors import InputError
 from wholinks.fetch.fetcher import Traffic
-from wholinks.fetch.places import is_url
 from wholinks.fetch.query import Query
-from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import Manifest
 from wholinks.formats import FORMATS, Format, Writer
 from wholinks.info import site_info
@@ -50,7 +49,7 @@ class Graph:
         if isinstance(location, Site):
             self.site, self.release = location, release
         else:
-            self.site, named = _locate(os.fspath(location))
+            self.site, named = locate(os.fspath(location))
             self.release = release or named
             self.driver.run(self.site.open())
         self.site.release(self.release)
@@ -163,22 +162,3 @@ class Graph:
 
 def _flat(groups: Iterable[str | Iterable[str]]) -> tuple[str, ...]:
     return tuple(name for group in groups for name in ([group] if isinstance(group, str) else group))
-
-
-def _locate(location: str) -> tuple[Site, str | None]:
-    """The site that a folder, a URL or a ZIP stands for, and the release named after its `#`."""
-    release = ""
-    if "#" in location and not os.path.exists(location):
-        location, _, release = location.rpartition("#")
-    if is_url(location):
-        location = location.partition("?")[0]
-        zipped = location.lower().endswith(".zip")
-        if location.endswith((".html", f"/{MANIFEST}")):
-            location = location.rpartition("/")[0]
-    else:
-        location = os.path.abspath(location).removesuffix(os.sep + MANIFEST)
-        zipped = os.path.isfile(location)
-        if not zipped and not os.path.isfile(os.path.join(location, MANIFEST)):
-            cause = f"it has no {MANIFEST}" if os.path.exists(location) else "there is no such folder or file"
-            raise InputError(f"{location} is not a site: {cause}. `wholinks build SOURCE -o SITE` makes one.")
-    return Site(location if zipped else location.rstrip("/") + "/", zipped), release or None

@@ -105,7 +105,7 @@ class Release:
             self._weights(np.arange(at, min(at + _STEP, self.hosts))).sum() for at in range(0, self.hosts, _STEP)
         )
         # The surplus makes up for the repeats that are dropped.
-        return 1.045 * self.links / total
+        return 1.07 * self.links / total
 
     def _batch(self, start):
         ids = np.arange(start, min(start + self._hosts_a_batch, self.hosts))

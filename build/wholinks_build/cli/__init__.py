@@ -24,7 +24,7 @@ def wholinks() -> None:
     wholinks serve my-site
     wholinks in my-site example.com
 
-    SITE is a site's folder, its URL or a packed .zip. HOST is a host name or any URL.
+    SITE is a site's folder, its URL or a snapshot. HOST is a host name or any URL.
 
     Exit status: 0 answered; 1 not in the graph, or no path; 2 a wrong call or bad input; 3 data damaged or out of
     reach; 4 the search for a path gave up.

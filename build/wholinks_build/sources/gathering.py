@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
 from wholinks.fetch.zipped import CONTENTS
@@ -121,7 +122,7 @@ def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
 def _is_site(path: Path) -> bool:
     if path.is_file():
         with path.open("rb") as file:
-            return file.read(30 + len(CONTENTS)).endswith(CONTENTS.encode())
+            return file.read(30 + len(CONTENTS)).endswith(CONTENTS.encode()) or is_single_file(path)
     return (path / MANIFEST).is_file()
 
 

@@ -12,9 +12,8 @@ from wholinks.format.layout import MANIFEST
 from wholinks.site import Site
 
 _OPENING = b'<script type="application/octet-stream" data-file="'
-_DATA_FILE = re.compile(
-    _OPENING + rb'(wholinks\.json|data/[0-9a-f]{16}/[0-9]+/[a-z]+-[0-9]+\.[a-z]+)">([^<]*)</script>'
-)
+_NAME = rb"wholinks\.json|data/[0-9a-f]{16}/[0-9]+/[a-z]+-[0-9]+\.[a-z]+"
+_DATA_FILE = re.compile(_OPENING + b"(" + _NAME + b')">([^<]*)</script>')
 
 
 def is_single_file(path: Path) -> bool:

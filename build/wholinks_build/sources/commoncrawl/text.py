@@ -40,7 +40,7 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
                     raise InputError(f"{path} has a line of over {BLOCK:,} bytes, so it is no file of a release.")
     except EOFError:
         raise InputError(f"{path} is cut short: the gzip stream ends early. Download it again.") from None
-    except (OSError, IsalError) as error:
+    except (OSError, IsalError) as error:  # type: ignore[misc]
         raise InputError(
             f"{path} cannot be read: {getattr(error, 'strerror', None) or error}. Download it again."
         ) from None

@@ -1,0 +1,141 @@
+"""Feeds any bytes to the parsers that we wrote. Each gives an answer or our own error; all else is a finding."""
+
+import json
+from binascii import crc32
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from wholinks import WholinksError
+from wholinks.drivers.driver import Driver
+from wholinks.fetch.places import Place
+from wholinks.format.chunks import Leaf, Root, decode
+from wholinks.format.fields import open_frame
+from wholinks.format.manifest import parse_manifest
+from wholinks.formats import Writer
+from wholinks.info import site_info
+from wholinks.names import host_of, reverse, unicode_form
+from wholinks.questions.asking import ask
+from wholinks.questions.question import Question
+from wholinks.site import Site
+from wholinks.suffixes import domain_of
+
+SITE = Path(__file__).parents[1] / "fixtures" / "format-1" / "site"
+QUESTIONS = [
+    Question("in", ("hub.example",), release="hub", offset=250, limit=20, skip_top=3),
+    Question("out", ("hub.example",), release="hub", subdomains=True, limit=5),
+    Question("gap", ("h1.example", "hub.example", "h2.example"), release="hub", limit=5),
+    Question("similar", ("h1.example",), release="hub", limit=5),
+    Question("path", ("h1.example", "h2.example"), release="hub"),
+]
+
+
+def _opened(text):
+    site = Site(f"{SITE}/")
+    site.use(parse_manifest(text, "the manifest"), Place(site.location))
+    return site
+
+
+@cache
+def _real_manifest():
+    return (SITE / "wholinks.json").read_bytes()
+
+
+@cache
+def _content(name, offset, length, stamp):
+    return open_frame((SITE / name).read_bytes()[offset : offset + length], stamp)
+
+
+def _answer(site, question, content_of):
+    query, decoded = ask(site.graphs(question.release), question), None
+    try:
+        while True:
+            decoded = [content_of(chunk) for chunk in query.send(decoded)]
+    except StopIteration as finished:
+        return finished.value
+
+
+def _real(chunk):
+    file, offset = chunk.stream.locate(chunk.address, chunk.length)
+    return _content(file.name, offset, chunk.length, chunk.stamp)
+
+
+@cache
+def real_chunks(directory):
+    """The stamp and content of each chunk that the questions read, of the directory or of the rest."""
+    found = {}
+
+    def noted(chunk):
+        if (chunk.kind in (Root, Leaf)) == directory:
+            found[chunk.stamp] = _real(chunk)
+        return decode(_real(chunk), chunk.kind)
+
+    for question in QUESTIONS:
+        _answer(_opened(_real_manifest()), question, noted)
+    return sorted(found.items())
+
+
+_decoded = cache(decode)
+
+
+def _with_one_chunk_replaced(data, directory):
+    """The first byte picks the chunk, and the rest stands for its fields. Its checksum and stamp are as if right."""
+    with suppress(WholinksError):
+        open_frame(data, 0)
+    stamp, content = real_chunks(directory)[sum(data[:1]) % len(real_chunks(directory))]
+    site = _opened(_real_manifest())
+
+    def content_of(chunk):
+        return (
+            decode(content[:8] + data[1:], chunk.kind) if chunk.stamp == stamp else _decoded(_real(chunk), chunk.kind)
+        )
+
+    for question in QUESTIONS:
+        with suppress(WholinksError):
+            answer = _answer(site, question, content_of)
+            writer = Writer(answer, "json")
+            json.loads(writer.opening() + writer.rows(answer.records) + writer.closing())
+
+
+def directory(data):
+    _with_one_chunk_replaced(data, directory=True)
+
+
+def chunks(data):
+    _with_one_chunk_replaced(data, directory=False)
+
+
+def manifest(data):
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        found = json.loads(data)
+        found.pop("checksum", None)
+        data = json.dumps(
+            found | {"checksum": crc32(json.dumps(found, sort_keys=True, separators=(",", ":")).encode())}
+        ).encode()
+    with suppress(WholinksError):
+        site = _opened(data)
+        for release in site.manifest["releases"]:
+            site_info(site.manifest, release)
+            Driver().run(site.fetcher.run(ask(site.graphs(release["name"]), Question("in", ("hub.example",), limit=3))))
+
+
+def names(data):
+    if host := host_of(data.decode(errors="surrogateescape")):
+        assert host.isascii()
+        assert host_of(f"//{host}") == host
+        assert host_of(f"//{unicode_form(host)}") == host
+        assert reverse(reverse(host)) == host
+        assert host.endswith(domain_of(host, frozenset({"uk.co", "ck.*", "ck.!www"})) or "")
+
+
+def seeds(target):
+    if target is manifest:
+        return [_real_manifest()]
+    if target is names:
+        return [
+            text.encode() for text in ("https://user@Faß.example.:80/a?b", "[::1]:8", "xn--fa-hia.co.uk", "%41.www.ck")
+        ]
+    return [bytes([number]) + content[8:] for number, (_, content) in enumerate(real_chunks(target is directory))]
+
+
+TARGETS = {target.__name__: target for target in (manifest, directory, chunks, names)}
