@@ -15,7 +15,7 @@ from wholinks.format.manifest import DataFile, data_files
 from wholinks.graph import Graph
 from wholinks_build.pages import PageOptions, site_files
 from wholinks_build.site.folder import LEDGER, parse_ledger
-from wholinks_build.snapshot.batches import in_batches
+from wholinks_build.work.batches import in_batches
 from wholinks_build.work.progress import progress
 
 _BYTES_A_ROUND = 32 << 20

@@ -18,8 +18,8 @@ from wholinks.graph import Graph
 from wholinks.provenance import Level
 from wholinks.stored.reader import GraphReader
 from wholinks_build.snapshot.contents import refuse_own_file
-from wholinks_build.snapshot.links import every_link
 from wholinks_build.snapshot.output import replacing
+from wholinks_build.sources.site_links import every_link
 from wholinks_build.work.arrays import Bytes, Offsets, spans
 from wholinks_build.work.progress import progress
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.errors import DataError
-from wholinks.format.fields import Field
 from wholinks.graph import Graph
 from wholinks.stored.reader import GraphReader
-from wholinks.stored.whole import every_block, lists_of
+from wholinks.stored.whole import every_block
 from wholinks_build.index.name_table import NameTable
 from wholinks_build.index.ordering import write_inverse
 from wholinks_build.index.raw import PairFile, Part, RawGraph
+from wholinks_build.sources.site_links import every_link, numbers_of
 from wholinks_build.work.arrays import Ids, mapped
 from wholinks_build.work.progress import progress
 from wholinks_build.work.workers import Workers
@@ -22,17 +22,14 @@ from wholinks_build.work.workers import Workers
 
 @dataclass(frozen=True)
 class _SiteLinks:
-    """A site names a link's target by its position in rank order."""
+    """A site names both ends of a link by their positions in rank order."""
 
     pairs: PairFile
     order: Path
 
     def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
         order = mapped(self.order, np.uint32)
-        for sources, positions in self.pairs.batches(size):
-            if positions.max() >= len(order):
-                raise DataError("The site is damaged: a list names a host that is not in the graph.")
-            yield sources, order[positions]
+        return ((order[sources], order[targets]) for sources, targets in self.pairs.batches(size))
 
 
 def read_site(site: Graph, reader: GraphReader, workers: Workers, folder: Path) -> RawGraph:
@@ -41,20 +38,23 @@ def read_site(site: Graph, reader: GraphReader, workers: Workers, folder: Path) 
         ranks, whole, captured, pairs = (
             stack.enter_context((folder / name).open("wb")) for name in ("ranks", "whole", "captured", "pairs")
         )
-        bar = stack.enter_context(progress("Reading the site", entry["hosts"]))
-        for blocks in site.each(every_block(reader, ["out"])):
+        bar = stack.enter_context(progress("Reading the site", entry["hosts"] + entry["links"]))
+        for blocks in site.each(every_block(reader, [])):
             stems.append(NameTable.of(key for block in blocks for key in block.names.keys).save(folder / str(hosts)))
             for block in blocks:
                 names = block.names
-                ids, positions = np.arange(hosts, hosts + len(names.keys), dtype=np.uint32), _array(names.positions)
-                degrees = [_array(names.counts[side]) + _array(names.missing[side]) for side in names.counts]
-                ranks.write(positions.data)
-                whole.write(np.column_stack([positions + 1 + _array(names.skipped_ranks), *degrees]).data)
-                captured.write(ids[_array(names.uncaptured) == 0].data)
-                for rows, targets in site.each(lists_of(block, "out")):
-                    pairs.write(np.column_stack([ids[rows], np.array(targets, np.int64)]).astype(np.uint32).data)
+                ids, positions = np.arange(hosts, hosts + len(names.keys), dtype=np.uint32), numbers_of(names.positions)
+                degrees = [numbers_of(names.counts[side]) + numbers_of(names.missing[side]) for side in names.counts]
+                ranks.write(positions.astype(np.uint32).data)
+                whole.write(
+                    np.column_stack([positions + 1 + numbers_of(names.skipped_ranks), *degrees]).astype(np.uint32).data
+                )
+                captured.write(ids[numbers_of(names.uncaptured) == 0].data)
                 hosts += len(ids)
                 bar.update(len(ids))
+        for sources, targets in every_link(site, reader):
+            pairs.write(np.column_stack([sources, targets]).astype(np.uint32).data)
+            bar.update(len(sources))
     if hosts != entry["hosts"] or (folder / "pairs").stat().st_size != 8 * entry["links"]:
         raise DataError(f"{site.site.location} is damaged: its hosts or links are not as many as its manifest says.")
     write_inverse(mapped(folder / "ranks", np.uint32), 0, folder / "order", 0, workers)
@@ -71,7 +71,3 @@ def read_site(site: Graph, reader: GraphReader, workers: Workers, folder: Path) 
         ranking=entry["ranking"],
         cut=entry.get("cut"),
     )
-
-
-def _array(field: Field) -> Ids:
-    return np.asarray(memoryview(field), np.uint32)  # type: ignore[arg-type]

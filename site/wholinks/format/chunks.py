@@ -135,8 +135,8 @@ class Heads:
     """The start of each of a block's lists in one direction, and the skip tables of those that go on."""
 
     def __init__(self, tail_spans: Field, tail_bytes: Field, tokens: Field, low_bits: Field) -> None:
-        self._tokens = _as_bytes(tokens)
-        self._low_bits = _as_bytes(low_bits)
+        self.tokens = _as_bytes(tokens)
+        self.low_bits = _as_bytes(low_bits)
         require(len(tail_spans) == len(tail_bytes), "a skip table's columns differ in length")
         self.tail_spans = tail_spans
         self.tail_addresses = _starts(tail_bytes)
@@ -149,10 +149,10 @@ class Heads:
         """
         self._measure(counts, row)
         (first, bit, first_tail), (last, end_bit, end_tail) = self._starts[row : row + 2]
-        tokens = self._tokens[first:last]
-        fits = last <= len(self._tokens) and end_bit <= 8 * len(self._low_bits) and end_tail <= len(self.tail_spans)
+        tokens = self.tokens[first:last]
+        fits = last <= len(self.tokens) and end_bit <= 8 * len(self.low_bits) and end_tail <= len(self.tail_spans)
         require(fits and max(tokens, default=0) < 64, "a block's lists do not match its counts")
-        bits = int.from_bytes(self._low_bits[bit >> 3 : (end_bit + 7) >> 3], "little") >> (bit & 7)
+        bits = int.from_bytes(self.low_bits[bit >> 3 : (end_bit + 7) >> 3], "little") >> (bit & 7)
         head, position = [], -1
         for token in tokens:
             width, mask, top = _TOKENS[token]
@@ -168,7 +168,7 @@ class Heads:
         for count in counts[len(self._starts) - 1 : row + 1]:
             if count:
                 end = token + (count if count < HEAD else HEAD)
-                bit += sum(self._tokens[token:end].translate(_BITS_TABLE))
+                bit += sum(self.tokens[token:end].translate(_BITS_TABLE))
                 token = end
                 if count > HEAD:
                     tail += tail_chunks(count)

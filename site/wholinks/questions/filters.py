@@ -19,7 +19,7 @@ class Filtered(Batched[Record]):
         self._inquiry = inquiry
         self._source = source
         self._hidden = inquiry.question.exclude + hidden
-        self._scanned = 0
+        self._scanned = self._passed = 0
 
     def _work(self, wanted: int) -> Query[list[Record]]:
         inquiry, source = self._inquiry, self._source
@@ -27,14 +27,18 @@ class Filtered(Batched[Record]):
         if inquiry.question.limit is not None and (source.total or inquiry.graph.hosts) <= inquiry.cap(_COUNTED_ROWS):
             count = most  # All of it, for the exact total.
         else:
-            count = min(max(2 * wanted, 3 * self._scanned), _BATCH, most - self._scanned)
+            # Each try is a round, so take well over what the share that has passed so far calls for.
+            likely = wanted * (self._scanned + 2) // (self._passed + 1)
+            count = min(max(likely * 3 // 2, self._scanned), _BATCH, most - self._scanned)
         records = yield from source.take(count)
         self._scanned += len(records)
         self.ended = not source.more or self._scanned >= most
         if self.ended and source.more:
             self.countable = False
             inquiry.note_cap(f"The filters were tried on the best {self._scanned:,} rows only.")
-        return self._passing(records)
+        records = self._passing(records)
+        self._passed += len(records)
+        return records
 
     def _passing(self, records: list[Record]) -> list[Record]:
         question = self._inquiry.question

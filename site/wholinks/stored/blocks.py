@@ -30,14 +30,14 @@ class Block:
         self._sections = sections
         self._common_linkers = common_linkers
         self._addresses = list(accumulate(sections, initial=address))
-        self._heads: dict[Direction, Heads] = {}
+        self.heads: dict[Direction, Heads] = {}
 
     def load(self, directions: Sequence[Direction]) -> Query["Block"]:
         """Read the names, and with them the heads of the lists in `directions`."""
         linked = [direction for direction in directions if self._sections[_HEADS[direction]]]
         wanted = [self._chunk(_HEADS[direction], HEADS[direction], Heads) for direction in linked]
         self.names, *heads = yield [self._chunk(_NAMES, Kind.NAMES, Names), *wanted]
-        self._heads = dict(zip(linked, heads, strict=True))
+        self.heads = dict(zip(linked, heads, strict=True))
         return self
 
     def _chunk(self, section: int, kind: Kind, decoded: type) -> Chunk:
@@ -55,8 +55,8 @@ class Block:
         counts = self.names.counts[direction]
         if not (count := counts[row]):
             return RankList([])
-        require(direction in self._heads, "a block lacks its lists")
-        heads = self._heads[direction]
+        require(direction in self.heads, "a block lacks its lists")
+        heads = self.heads[direction]
         head, first = heads.head(counts, row, self._common_linkers if direction == "in" else b"")
         if count <= HEAD:
             return RankList(head)

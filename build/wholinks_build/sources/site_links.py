@@ -12,8 +12,8 @@ from wholinks.graph import Graph
 from wholinks.stored.blocks import Block
 from wholinks.stored.reader import GraphReader
 from wholinks.stored.whole import every_block
-from wholinks_build.snapshot.batches import in_batches
 from wholinks_build.work.arrays import Offsets, offsets_of, spans
+from wholinks_build.work.batches import in_batches
 
 _LINKS_A_BATCH = 1 << 18
 
@@ -35,8 +35,8 @@ def _links_from(block: Block) -> int:
 
 
 def _links_of(graph: Graph, blocks: list[Block]) -> Iterator[Links]:
-    positions = np.concatenate([_numbers(block.names.positions) for block in blocks])
-    counts = np.concatenate([_numbers(block.names.counts["out"]) for block in blocks])
+    positions = np.concatenate([numbers_of(block.names.positions) for block in blocks])
+    counts = np.concatenate([numbers_of(block.names.counts["out"]) for block in blocks])
     first_rows = offsets_of(np.array([len(block.names.keys) for block in blocks]))
     lengths = np.minimum(counts, HEAD)
     starts = offsets_of(lengths)
@@ -65,18 +65,18 @@ def _links_of(graph: Graph, blocks: list[Block]) -> Iterator[Links]:
 
 def _heads(blocks: list[Block], starts: Offsets, sizes: Offsets) -> Offsets:
     """What `Heads.head` gives, for all lists at once. They begin at `starts`, and the blocks hold `sizes` entries."""
-    require(all("out" in block._heads for block in blocks), "a block lacks its lists")
-    heads = [block._heads["out"] for block in blocks]
-    tokens = np.frombuffer(b"".join(each._tokens for each in heads), np.uint8).astype(np.int64)
-    fits = [len(each._tokens) for each in heads] == sizes.tolist() and tokens.max() < 64
+    require(all("out" in block.heads for block in blocks), "a block lacks its lists")
+    heads = [block.heads["out"] for block in blocks]
+    tokens = np.frombuffer(b"".join(each.tokens for each in heads), np.uint8).astype(np.int64)
+    fits = [len(each.tokens) for each in heads] == sizes.tolist() and tokens.max() < 64
     require(fits, "a block's lists do not match its counts")
     widths = np.maximum(tokens // 2 - 1, 0)
     bits, firsts = offsets_of(widths), offsets_of(sizes)
-    room = 8 * np.array([len(each._low_bits) for each in heads])
+    room = 8 * np.array([len(each.low_bits) for each in heads])
     require((np.diff(bits[firsts]) <= room).all(), "a block's lists do not match its counts")
     # Each block's bits start on a byte of their own.
     at = bits[:-1] + np.repeat((offsets_of(room) - bits[firsts])[:-1], sizes)
-    packed = b"".join([*(each._low_bits for each in heads), bytes(8)])
+    packed = b"".join([*(each.low_bits for each in heads), bytes(8)])
     words: Offsets = np.ndarray(len(packed) - 7, "<i8", packed, strides=(1,))
     gaps = np.where(tokens < 4, tokens, 2 | tokens & 1) << widths | words[at >> 3] >> (at & 7) & (1 << widths) - 1
     sums = offsets_of(gaps + 1)
@@ -84,5 +84,5 @@ def _heads(blocks: list[Block], starts: Offsets, sizes: Offsets) -> Offsets:
     return positions
 
 
-def _numbers(field: Field) -> Offsets:
+def numbers_of(field: Field) -> Offsets:
     return np.asarray(memoryview(field), np.int64)  # type: ignore[arg-type]
