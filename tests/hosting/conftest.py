@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 
 import pytest
@@ -30,6 +31,13 @@ def browser():
 def s3_server(tmp_path_factory):
     with real_servers.seaweedfs(tmp_path_factory.mktemp("s3")) as server:
         yield server
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _s3_server_begins_early(request):
+    """SeaweedFS holds up writes in its first 15 seconds, which other tests can use."""
+    if shutil.which("weed") and any("storage" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("s3_server")
 
 
 @pytest.fixture

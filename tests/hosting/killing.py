@@ -5,12 +5,16 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
+from multiprocessing.connection import wait
 
 from wholinks_build import build_site
 from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.hosting.publish import publish
 
 _STEPS = {"open", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "http.client.send"}
+# Starting a process also collects the exit status of others, which only one thread can read.
+_collecting = threading.Lock()
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(["wholinks_build.building", "wholinks_build.hosting.publish"])
 
@@ -27,9 +31,12 @@ def run_until(step, touching, job, *arguments):
     """Counts the steps whose subject has `touching` in it. Returns how many there were, or None if it was killed."""
     taken = _context.Value("i", 0, lock=False)
     process = _context.Process(target=_child, args=(dict(os.environ), taken, step, touching, job, arguments))
-    process.start()
-    process.join()
-    assert process.exitcode in (0, -signal.SIGKILL)
+    with _collecting:
+        process.start()
+    wait([process.sentinel])
+    with _collecting:
+        process.join()
+    assert process.exitcode in (0, -signal.SIGKILL), process.exitcode
     return None if process.exitcode else taken.value
 
 

@@ -84,8 +84,6 @@ def seaweedfs(scratch):
         {"name": "anonymous", "actions": ["Read:sites"]},
     ]
     (scratch / "s3.json").write_text(json.dumps({"identities": identities}))
-    # Every volume after the first would wait until the server is 15 seconds old.
-    (scratch / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
     command = [
         *(_program("weed"), "server", "-s3", f"-dir={scratch}", "-s3.config=s3.json"),
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.iam=false", "-s3.port.iceberg=0"),
