@@ -19,7 +19,9 @@ LINKS += "x\tx\nmailto:x@y.example\ta.example\n"
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli")
-    return folder / "site", run("build", "-", "-o", folder / "site", "--title", "\x1b[2JTrees", input=LINKS)
+    return folder / "site", run(
+        "build", "-", "-o", folder / "site", "--title", "\x1b[2JTrees", "--data-url", "http://127.0.0.1:9/", input=LINKS
+    )
 
 
 def test_the_summary_accounts_for_every_row(built):
@@ -106,6 +108,8 @@ def test_serve_prints_a_url_that_answers_ranges(built):
             url = server.stdout.readline().strip()
             with urllib.request.urlopen(urllib.request.Request(url, headers={"Range": "bytes=0-4"})) as reply:
                 assert (reply.status, len(reply.read())) == (206, 5)
+            with pytest.raises(urllib.error.HTTPError, match="404"):
+                urllib.request.urlopen(url + ".missing")
             assert "-c.example" in run("in", url, "b.example").stdout
         finally:
             server.terminate()

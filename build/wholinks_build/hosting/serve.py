@@ -2,13 +2,19 @@
 
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from wholinks.errors import InputError
+from wholinks.errors import DataError, InputError
 from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import dump_manifest, parse_manifest
 
 _USUAL_PORT = 8000
 
@@ -27,8 +33,17 @@ def serve(site: Path, port: int | None, announce: Callable[[str], None]) -> None
     # Headers and body are sent apart, and must not wait for each other.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     announce(f"http://127.0.0.1:{listener.getsockname()[1]}/index.html")
+
+    def manifest(_: Request) -> Response:
+        """A preview reads the folder's own data, which may not be at its --data-url yet."""
+        text = (site / MANIFEST).read_bytes()
+        # Of a damaged manifest, the page says what is wrong.
+        with suppress(DataError):
+            text = dump_manifest(parse_manifest(text, MANIFEST) | {"data_url": ""})
+        return Response(text, media_type="application/json")
+
     config = uvicorn.Config(
-        StaticFiles(directory=site, html=True),
+        Starlette(routes=[Route(f"/{MANIFEST}", manifest), Mount("/", StaticFiles(directory=site, html=True))]),
         log_level="warning",
         lifespan="off",
         headers=[("Cache-Control", "no-cache")],

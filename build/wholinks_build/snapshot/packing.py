@@ -1,6 +1,7 @@
 """`pack`: a site with all its releases as one HTML file, or as a ZIP."""
 
 import os
+from binascii import crc32
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,7 +72,10 @@ def _pack_zip(graph: Graph, manifest: Manifest, path: Path, asked: bool | None) 
         extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}
         pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
         # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
-        ledger = dump_ledger([*extras, *pages, *data, *[LINKS] * links])
+        ledger = dump_ledger(
+            [*extras, *pages, *data, *[LINKS] * links],
+            {name: crc32(content) for name, content in (extras | pages).items()},
+        )
         for name, content in (extras | {MANIFEST: dump_manifest(manifest), LEDGER: ledger} | pages).items():
             archive.add(name, content)
         for name, content in checked_data(graph):
