@@ -95,7 +95,7 @@ def test_lookup_reads_standard_input(built):
 
 def test_damage_is_status_3_and_no_list(built, tmp_path):
     assert run("build", built[0], "-o", tmp_path / "site").returncode == 0
-    for shard in tmp_path.glob("site/data/*/*/rows-*"):
+    for shard in tmp_path.glob("site/data/*/*/names-*"):
         shard.write_bytes(bytes(byte ^ 1 for byte in shard.read_bytes()))
     result = run("in", tmp_path / "site", "b.example", "--format", "csv")
     assert (result.returncode, result.stdout) == (3, "")

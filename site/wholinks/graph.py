@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Self, TextIO, TypedDict, TypeVar, Unpack
 
-from wholinks.drivers.driver import Driver
+from wholinks.drivers.driver import Driver, collector_paused
 from wholinks.drivers.locating import locate
 from wholinks.errors import InputError
 from wholinks.fetch.fetcher import Traffic
@@ -18,10 +18,10 @@ from wholinks.questions.answer import Answer
 from wholinks.questions.inquiry import Graphs
 from wholinks.questions.question import Question, QuestionKind
 from wholinks.site import Site
-from wholinks.stored.reader import Record
 
 T = TypeVar("T")
-_ROWS_A_BATCH = 1 << 17
+_ROWS_A_BATCH = 1 << 20
+_ROWS_A_WRITE = 1 << 12
 
 
 class Options(TypedDict, total=False):
@@ -143,14 +143,18 @@ class Graph:
         if format not in FORMATS:
             raise InputError(f"The format is one of {', '.join(FORMATS)}.")
         listing = self.driver.run(self.site.listing(question, self._release_of(older)))
-        batches: Iterator[list[Record]] = iter(
-            lambda: self.driver.run(self.site.fetcher.run(listing.next(_ROWS_A_BATCH))), []
-        )
         writer = Writer(listing.answer, format)
         # Nothing is written before the first rows are in hand, so that a failure cannot pass for an empty list.
-        first = writer.rows(next(batches, []))
-        file.write(writer.opening() + first)
-        file.writelines(map(writer.rows, batches))
+        opening = writer.opening()
+        while True:
+            with collector_paused():
+                records = self.driver.run(self.site.fetcher.run(listing.next_batch(_ROWS_A_BATCH)))
+            file.write(opening)
+            for start in range(0, len(records), _ROWS_A_WRITE):
+                file.write(writer.rows(records[start : start + _ROWS_A_WRITE]))
+            if not records:
+                break
+            opening, records = "", []
         file.write(writer.closing())
         return listing.answer
 

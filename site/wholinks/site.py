@@ -104,7 +104,7 @@ class Site:
         return self.ask(lambda graphs: page(self._begin(graphs, question, older)), question.release)
 
     def listing(self, question: Question, older: "tuple[Site, str | None] | None" = None) -> Plan[Listing]:
-        """An answer to stream. Run each `listing.next(count)` through `fetcher.run`."""
+        """An answer to stream. Run each `listing.next_batch(most)` through `fetcher.run`."""
         return self.ask(lambda graphs: self._begin(graphs, question, older), question.release)
 
     def _begin(self, graphs: Graphs, question: Question, older: "tuple[Site, str | None] | None") -> Query[Listing]:

@@ -16,12 +16,12 @@ PLAIN_TEXT = "delim = '\t', quote = '', escape = '', auto_detect = false"
 RELEASE = """
 CREATE TABLE hosts AS
 SELECT id, name, rank
-FROM read_csv('{source}/host/vertices/*.gz', columns = {{id: 'UINTEGER', name: 'TEXT'}}, header = false, {plain})
+FROM read_csv('{source}/host/vertices/*.gz', columns = {{id: 'UINTEGER', name: 'TEXT'}}, header = false, {plain}) v
 JOIN read_csv('{source}/host/*-ranks.txt.gz', header = true, {plain},
-    columns = {{rank: 'UINTEGER', value: 'TEXT', other: 'TEXT', its_value: 'TEXT', name: 'TEXT'}}) USING (name);
+    columns = {{rank: 'UINTEGER', value: 'TEXT', other: 'TEXT', its_value: 'TEXT', name: 'TEXT'}}) r USING (name);
 CREATE TABLE links AS
 SELECT a.rank AS source, b.rank AS target
-FROM read_csv('{source}/host/edges/*.gz', columns = {{s: 'UINTEGER', t: 'UINTEGER'}}, header = false, {plain})
+FROM read_csv('{source}/host/edges/*.gz', columns = {{s: 'UINTEGER', t: 'UINTEGER'}}, header = false, {plain}) v
 JOIN hosts a ON a.id = s JOIN hosts b ON b.id = t;
 """
 NAMES = """

@@ -1,4 +1,5 @@
 import subprocess
+from binascii import crc32
 
 import numpy as np
 import pytest
@@ -92,9 +93,9 @@ def test_the_data_does_not_depend_on_jobs_or_memory(tmp_path, monkeypatch, sourc
 
 
 def test_offsets_and_addresses_past_32_bits(tmp_path, monkeypatch):
-    """The index's lists start 2**32 ids into sparse files, and the first block lies after 4 GiB of shards."""
+    """The index's lists start 2**32 ids into sparse files, and the second block lies after 4 GiB of shards."""
     links, past = random_links(5, 3000, 30_000), (1 << 32) + 5
-    write_graph, write_rows = shards.write_graph, shards.write_rows
+    write_graph, write_blocks = shards.write_graph, shards.write_blocks
 
     def shifted(lists, path):
         with path.open("wb") as file:
@@ -109,19 +110,23 @@ def test_offsets_and_addresses_past_32_bits(tmp_path, monkeypatch):
         }
         return write_graph(IndexFiles(**vars(index) | far), *rest)
 
-    def after_far_shards(index, packer, writer, *rest):
-        writer._shards["sizes"] += [1 << 26] * 65
-        writer._shards["crc32"] += [0] * 65
-        blocks = write_rows(index, packer, writer, *rest)
-        assert blocks.sections[0, 0] == 0
-        blocks.sections[0, 0] = 65 << 26
+    def after_far_shards(index, packer, writers, *rest):
+        blocks = write_blocks(index, packer, writers, *rest)
+        # The first block's heads become a shard of their own, and a tail that nobody reads follows them.
+        shards_of_in, (heads, tails) = writers[1]._shards, blocks.sections[0, 1:3]
+        assert (len(shards_of_in["sizes"]), tails) == (1, 0)
+        first = next(writers[1]._site.glob("data/*/0/in-0.bin"))
+        pieces = first.read_bytes()[:heads], first.read_bytes()[heads:]
+        first.write_bytes(pieces[0])
+        first.with_name("in-66.bin").write_bytes(pieces[1])
+        shards_of_in["sizes"] = [len(pieces[0]), *[1 << 26] * 65, len(pieces[1])]
+        shards_of_in["crc32"] = [crc32(pieces[0]), *[0] * 65, crc32(pieces[1])]
+        blocks.sections[0, 2] = 65 << 26
         return blocks
 
     monkeypatch.setattr("wholinks_build.site.assembly.write_graph", with_far_lists)
-    monkeypatch.setattr(shards, "write_rows", after_far_shards)
-    links |= {(f"h{number}.aaa", "h0.aaa") for number in range(1, 200)} | {
-        (f"i{number}.aaa", f"h{number % 9}.aaa") for number in range(500)
-    }
+    monkeypatch.setattr(shards, "write_blocks", after_far_shards)
+    links |= {(f"h{number}.aaa", f"h{number % 9}.aaa") for number in range(9, 700)}
     check_every_list(site_of(links, tmp_path, level="host"), links)
     for name in ("in", "out"):
         (tmp_path / name).unlink()

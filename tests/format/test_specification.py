@@ -61,19 +61,21 @@ def linkers(release, host):
     assert manifest.pop("checksum") == zlib.crc32(json.dumps(manifest, sort_keys=True, separators=(",", ":")).encode())
     graph = next(each for each in manifest["releases"] if each["name"] == release)["graphs"][0]
     build, key = graph["data"], ".".join(reversed(host.split(".")))
-    shared, rests, hosts, leaf_bytes, row_bytes, strides, _, common = fields(
+    shared, rests, hosts, leaf_bytes, names_bytes, in_bytes, _, strides, _, common = fields(
         build, "root", 0, build["streams"]["root"]["sizes"][0], 0, 0
     )
     leaf = last_not_above(front_coded(shared, rests), key)
-    shared, rests, block_hosts, *sections = fields(build, "leaves", sum(leaf_bytes[:leaf]), leaf_bytes[leaf], 1, leaf)
+    shared, rests, block_hosts, names, heads, tails, _, _ = fields(
+        build, "leaves", sum(leaf_bytes[:leaf]), leaf_bytes[leaf], 1, leaf
+    )
     block = last_not_above(front_coded(shared, rests), key)
     first_id = sum(hosts[:leaf]) + sum(block_hosts[:block])
-    address = sum(row_bytes[:leaf]) + sum(sum(sizes[:block]) for sizes in sections)
-    tails_size, heads_size, names_size = (sizes[block] for sizes in sections[:3])
-    shared, counts, *_, rests = fields(build, "rows", address + tails_size + heads_size, names_size, 2, first_id)
+    names_at = sum(names_bytes[:leaf]) + sum(names[:block])
+    heads_at = sum(in_bytes[:leaf]) + sum(heads[:block]) + sum(tails[:block])
+    shared, counts, *_, rests = fields(build, "names", names_at, names[block], 2, first_id)
     row = front_coded(shared, rests).index(key)
 
-    _, tail_bytes, tokens, low_bits = fields(build, "rows", address + tails_size, heads_size, 3, first_id)
+    _, tail_bytes, tokens, low_bits = fields(build, "in", heads_at, heads[block], 3, first_id)
     bits, gaps = [byte >> at & 1 for byte in low_bits for at in range(8)], []
     for token in tokens:
         taken = 0 if token < 4 else token // 2 - 1
@@ -85,9 +87,8 @@ def linkers(release, host):
     pieces = [len(range(256, count, max(2048, -(-(count - 256) // 4096)))) for count in counts]
     for piece in range(pieces[row]):
         entry = sum(pieces[:row]) + piece
-        for gap in fields(
-            build, "rows", address + sum(tail_bytes[:entry]), tail_bytes[entry], 5, first_id + row, piece
-        )[0]:
+        at = heads_at + heads[block] + sum(tail_bytes[:entry])
+        for gap in fields(build, "in", at, tail_bytes[entry], 5, first_id + row, piece)[0]:
             positions.append(positions[-1] + gap + 1)
 
     cards = {}

@@ -69,7 +69,7 @@ def flipped_bit(exchange):
 
 
 def on_rows(spoil):
-    return lambda exchange: spoil(exchange) if "/rows-" in exchange.name else None
+    return lambda exchange: spoil(exchange) if "/names-" in exchange.name else None
 
 
 def front_page(exchange):

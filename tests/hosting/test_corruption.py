@@ -105,7 +105,7 @@ def test_damage_to_any_other_file_is_found(old_site, tmp_path):
     assert "index.html is missing" in done.stdout
 
 
-@pytest.mark.parametrize("stream", ["rows", "cards", "leaves"])
+@pytest.mark.parametrize("stream", ["names", "in", "cards", "leaves"])
 def test_a_bad_chunk_is_found_even_under_a_right_checksum(old_site, tmp_path, stream):
     site, chance = copy_of(old_site, tmp_path), random.Random(6)
     with wholinks.open(site) as graph:

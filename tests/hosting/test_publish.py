@@ -268,12 +268,12 @@ def test_a_publish_that_is_overtaken_loses_no_release(storage, months, tmp_path,
 
 def test_a_damaged_folder_or_another_sites_page_is_refused(storage, tmp_path):
     site = month(1, tmp_path)
-    shard = next(site.glob("data/*/*/rows-0.bin"))
+    shard = next(site.glob("data/*/*/names-0.bin"))
     shard.write_bytes(shard.read_bytes()[::-1])
     storage.write("other/index.html", b"theirs")
     with pytest.raises(InputError, match="did not write"):
         publish(site, Bucket(storage.url + "other", storage.endpoint))
-    with pytest.raises(DataError, match=r"rows-0\.bin is missing, damaged"):
+    with pytest.raises(DataError, match=r"names-0\.bin is missing, damaged"):
         send(site, storage)
     assert "wholinks.json" not in storage.names()
 

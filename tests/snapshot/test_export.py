@@ -78,7 +78,7 @@ def test_a_cut_says_so(site, tmp_path):
 def test_a_failed_export_leaves_the_older_file(copy, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/links.tsv").write_text("older")
-    for path in copy.glob("data/*/*/rows-*"):
+    for path in copy.glob("data/*/*/names-*"):
         path.write_bytes(bytes(path.stat().st_size))
     with pytest.raises(DataError, match="damaged"):
         export(copy, tmp_path / "out/links.tsv")

@@ -217,7 +217,7 @@ def test_a_zip_that_is_not_ours_is_refused(zipped, tmp_path, names):
 def test_a_failed_pack_leaves_an_older_file_whole(copy, tmp_path, name, damage):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / name).write_text("older")
-    shard = copy / max(name for name in current_data(copy) if "rows" in name)
+    shard = copy / max(name for name in current_data(copy) if "names" in name)
     if damage:
         shard.write_bytes(damage(shard.read_bytes()))
     else:

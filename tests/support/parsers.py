@@ -50,7 +50,7 @@ def _answer(site, question, content_of):
     query, decoded = ask(site.graphs(question.release), question), None
     try:
         while True:
-            decoded = [content_of(chunk) for chunk in query.send(decoded)]
+            decoded = [chunk.several or content_of(chunk) for chunk in query.send(decoded)]
     except StopIteration as finished:
         return finished.value
 

@@ -1,6 +1,5 @@
 """A site's pages and the files around them."""
 
-import gc
 import json
 import re
 from binascii import crc32
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from wholinks.drivers.driver import collector_paused
 from wholinks.errors import InputError
 from wholinks.fetch.query import Query, together
 from wholinks.graph import Graph
@@ -65,16 +65,10 @@ def site_files(site: Graph, options: PageOptions) -> Iterator[tuple[str, bytes]]
 def _pages(site: Graph, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
     links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
     markup, front = Markup(links), site.manifest["description"]
-    # The trees hold no cycles, and looking for some would double the time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         views = site.ask(lambda graphs: together(view_of(site.site, graphs, each) for each in addresses.values()))
         views.reverse()
         return {file: _page(frame, file, views.pop(), front * (file == "index.html"), markup) for file in addresses}
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _best_addresses(graphs: Graphs) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:

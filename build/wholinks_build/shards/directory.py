@@ -5,9 +5,9 @@ import numpy as np
 from wholinks.format.layout import Kind
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.index.name_table import NameTable
+from wholinks_build.shards.blocks import Blocks
 from wholinks_build.shards.cards import CardLayout
 from wholinks_build.shards.packing import Column, Packer, front_coded
-from wholinks_build.shards.rows import Blocks
 from wholinks_build.work.arrays import Ids, Offsets, spans
 
 LEAF_BLOCKS = 512
@@ -29,10 +29,11 @@ def code_directory(
     leaves = packer.frames(Kind.LEAF, np.arange(len(bounds) - 1), columns)
 
     group_firsts = np.arange(0, len(index.names), layout.hosts * layout.group)
+    names, in_heads, in_tails, out_heads, out_tails = blocks.sections.T
     fields = [
         np.add.reduceat(hosts, bounds[:-1]),
         np.array([len(leaf) for leaf in leaves], np.int64),
-        np.add.reduceat(blocks.sections.sum(axis=1), bounds[:-1]),
+        *(np.add.reduceat(sizes, bounds[:-1]) for sizes in (names, in_heads + in_tails, out_heads + out_tails)),
         strides,
         index.in_the_whole(index.order[group_firsts])[:, 0] - group_firsts - 1,
         index.ranks[common] - np.uint32(1),

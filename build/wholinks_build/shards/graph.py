@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64
 
-from wholinks.format.layout import FORMAT, Kind
+from wholinks.format.layout import BLOCK_STREAMS, FORMAT, Kind
 from wholinks.format.manifest import Build, GraphEntry, stream_files
 from wholinks.zstd import zstd
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.index.name_table import NameTable
+from wholinks_build.shards.blocks import write_blocks
 from wholinks_build.shards.cards import CardLayout, write_cards
 from wholinks_build.shards.directory import code_directory
 from wholinks_build.shards.lists import common_linkers
 from wholinks_build.shards.packing import SMALL_GRAPH, Packer, front_coded
-from wholinks_build.shards.rows import write_rows
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.workers import Workers
 
@@ -52,7 +52,8 @@ def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, sit
     # Names repay a harder search, where a graph is small enough to afford it.
     packer = Packer(int(build["id"], 16), 9 if facts["hosts"] <= SMALL_GRAPH else 3)
     common = common_linkers(index)
-    blocks = write_rows(index, packer, ShardWriter(site, build, "rows", settings.shard_size), common, workers, site)
+    writers = [ShardWriter(site, build, stream, settings.shard_size) for stream in BLOCK_STREAMS]
+    blocks = write_blocks(index, packer, writers, common, workers, site)
     layout = CardLayout.of(facts["hosts"], len(index.names.data))
     strides = write_cards(index, layout, packer, ShardWriter(site, build, "cards", settings.shard_size), workers)
     root, leaves = code_directory(index, blocks, layout, strides, common, Packer(packer.build, 9))

@@ -24,6 +24,7 @@ DEFAULT_MEMORY = 4_000_000_000
 # What Python, NumPy, Arrow and Numba's compiler take before any work.
 _INTERPRETER = 320_000_000
 _SMALLEST_TASK = 32_000_000
+_LARGEST_REUSED_BLOCK = 31 << 20
 SMALLEST_MEMORY = 400_000_000
 
 
@@ -80,7 +81,10 @@ def start_workers(
         else:
             executor, threads = stack.enter_context(_cluster(scheduler))
             jobs, sharing = jobs or sum(threads), max(threads)
-        yield Workers(executor, jobs, spare // (sharing + 1))
+        task_memory = spare // (sharing + 1)
+        # Once glibc has freed a block of this size it reuses smaller ones, where it would fault each in anew.
+        bytes(min(_LARGEST_REUSED_BLOCK, task_memory // 8))
+        yield Workers(executor, jobs, task_memory)
 
 
 @contextmanager

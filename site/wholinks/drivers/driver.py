@@ -1,6 +1,9 @@
 """Runs a plan by sending each of its requests to the disk or to the network."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from wholinks.fetch.places import is_url
@@ -51,3 +54,15 @@ def _read_file(request: Request) -> Reply:
         return Reply(404)
     except OSError as error:
         return Reply(0, failure=error.strerror or str(error))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Decoded chunks and rows hold no cycles, and looking for some among millions takes a fifth of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()

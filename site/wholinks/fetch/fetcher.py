@@ -13,7 +13,7 @@ from wholinks.fetch.protocol import Plan, Reply, Request
 from wholinks.fetch.query import Chunk, Query
 from wholinks.fetch.replies import Fault, GoneError, Patience, fault_in, wrong_content
 from wholinks.format.chunks import decode
-from wholinks.format.fields import DamagedChunkError, open_frame
+from wholinks.format.fields import DamagedChunkError, open_frame, open_frames
 from wholinks.format.manifest import DataFile
 
 T = TypeVar("T")
@@ -207,6 +207,12 @@ class Fetcher:
     def _decode(self, read: _Read, body: bytes, start: int, found: dict[int, Any]) -> None:
         view = memoryview(body)
         for offset, chunk in read.chunks:
-            content = open_frame(view[offset - start : offset - start + chunk.length], chunk.stamp)
-            found[chunk.stamp] = decoded = decode(content, chunk.kind)
-            self._chunks.put(chunk.stamp, decoded, len(content))
+            frame = view[offset - start : offset - start + chunk.length]
+            if chunk.several:
+                for stamp, content in open_frames(frame):
+                    self._chunks.put(stamp, decode(content, chunk.kind), len(content))
+                found[chunk.stamp], size = True, 1
+            else:
+                content = open_frame(frame, chunk.stamp)
+                found[chunk.stamp], size = decode(content, chunk.kind), len(content)
+            self._chunks.put(chunk.stamp, found[chunk.stamp], size)

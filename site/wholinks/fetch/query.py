@@ -21,6 +21,9 @@ class Stream:
         self._starts = list(accumulate((file.size for file in self.files), initial=0))
         self.size = self._starts[-1]
 
+    def in_one_file(self, address: int, length: int) -> bool:
+        return bisect_right(self._starts, address) == bisect_right(self._starts, address + length - 1)
+
     def locate(self, address: int, length: int) -> tuple[DataFile, int]:
         shard = bisect_right(self._starts, address) - 1
         require(
@@ -36,6 +39,8 @@ class Chunk(NamedTuple):
     length: int
     stamp: int
     kind: Callable[..., Any]
+    several: bool = False
+    """These bytes are a run of chunks that may be wanted next. Each goes to the cache, under its own stamp."""
 
 
 Query = Generator[list[Chunk], list[Any], T]

@@ -1,6 +1,6 @@
 """What each kind of chunk holds. Each is made from its fields, in the order of its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 from operator import add
 from typing import TypeVar
@@ -56,7 +56,7 @@ def _same_length(*columns: Field | list[str]) -> None:
     require(len(set(map(len, columns))) == 1 and columns[0], "a chunk's columns are empty or differ in length")
 
 
-def _starts(lengths: Field) -> list[int]:
+def _starts(lengths: Iterable[int]) -> list[int]:
     return list(accumulate(lengths, initial=0))
 
 
@@ -69,17 +69,19 @@ class Root:
         rests: Field,
         hosts: Field,
         leaf_bytes: Field,
-        row_bytes: Field,
+        names_bytes: Field,
+        in_bytes: Field,
+        out_bytes: Field,
         strides: Field,
         skipped: Field,
         linkers: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
-        _same_length(self.keys, hosts, leaf_bytes, row_bytes)
+        _same_length(self.keys, hosts, leaf_bytes, names_bytes, in_bytes, out_bytes)
         _same_length(strides, skipped)
         self.first_ids = _starts(hosts)
         self.leaf_addresses = _starts(leaf_bytes)
-        self.row_addresses = _starts(row_bytes)
+        self.addresses = {"names": _starts(names_bytes), "in": _starts(in_bytes), "out": _starts(out_bytes)}
         self.strides = strides
         self.stride_sums = _starts(strides)
         self.skipped_ranks = skipped
@@ -87,24 +89,29 @@ class Root:
 
 
 class Leaf:
-    """A run of blocks: the lowest name that each can hold, and the sizes of its five sections."""
+    """A run of blocks: the lowest name that each can hold, and where it lies in each stream."""
 
     def __init__(
         self,
         shared: Field,
         rests: Field,
         hosts: Field,
-        in_tails: Field,
-        in_heads: Field,
         names: Field,
+        in_heads: Field,
+        in_tails: Field,
         out_heads: Field,
         out_tails: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
-        self.sections = (in_tails, in_heads, names, out_heads, out_tails)
-        _same_length(self.keys, hosts, *self.sections)
+        _same_length(self.keys, hosts, names, in_heads, in_tails, out_heads, out_tails)
         self.first_ids = _starts(hosts)
-        self.addresses = list(accumulate(map(sum, zip(*self.sections, strict=True)), initial=0))
+        self.sizes = {"names": names, "in": in_heads, "out": out_heads}
+        """Of each block's first chunk in the stream. The tails of its lists follow their heads."""
+        self.addresses = {
+            "names": _starts(names),
+            "in": _starts(map(add, in_heads, in_tails)),
+            "out": _starts(map(add, out_heads, out_tails)),
+        }
 
 
 class Names:
@@ -182,7 +189,7 @@ class Tail:
         self._gaps = gaps
 
     def after(self, previous: int) -> list[int]:
-        return list(map(add, accumulate(self._gaps), range(previous + 1, previous + 1 + len(self._gaps))))
+        return [previous := previous + gap + 1 for gap in self._gaps]
 
 
 class Cards:

@@ -4,7 +4,7 @@ Any bytes either decode or raise `DamagedChunkError`.
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wholinks.errors import DataError
 from wholinks.format.layout import LARGEST_DECODED_CHUNK, MOST_FIELD_VALUES
@@ -21,15 +21,27 @@ class DamagedChunkError(DataError):
 
 def open_frame(frame: bytes | memoryview, stamp: int) -> bytes:
     """The checked content of the frame that `frame` starts with. Padding may follow it."""
-    inflater = zstd.ZstdDecompressor()
+    content = _inflate(zstd.ZstdDecompressor(), frame)
+    if content[:8] != stamp.to_bytes(8, "little"):
+        raise DamagedChunkError("a chunk belongs to another build or another place")
+    return content
+
+
+def open_frames(frames: bytes | memoryview) -> Iterator[tuple[int, bytes]]:
+    """The stamp and the content of each of a run of frames."""
+    while frames:
+        content = _inflate(inflater := zstd.ZstdDecompressor(), frames)
+        yield int.from_bytes(content[:8], "little"), content
+        frames = inflater.unused_data
+
+
+def _inflate(inflater: zstd.ZstdDecompressor, frame: bytes | memoryview) -> bytes:
     try:
         content = inflater.decompress(frame, LARGEST_DECODED_CHUNK)
     except zstd.ZstdError:
         raise DamagedChunkError("a chunk is not valid zstd, or fails its checksum") from None
     if not inflater.eof or not frame[4] & _HAS_CHECKSUM:
         raise DamagedChunkError("a chunk is cut short, too large or has no checksum")
-    if content[:8] != stamp.to_bytes(8, "little"):
-        raise DamagedChunkError("a chunk belongs to another build or another place")
     return content
 
 
@@ -37,13 +49,13 @@ def read_fields(content: bytes) -> list[Field]:
     fields: list[Field] = []
     at = 8
     while at < len(content):
-        header = shift = 0
-        for byte in content[at : at + 4]:
-            header |= (byte & 0x7F) << shift
+        header, shift = content[at], 7
+        at += 1
+        # Each byte's top bit says that another follows, and is replaced by that byte.
+        while header >> shift and shift < 28 and at < len(content):
+            header += (content[at] - 1) << shift
             shift += 7
             at += 1
-            if byte < 0x80:
-                break
         count, width = header >> 4, header & 15
         end = at + count * width
         if width > 8 or end > len(content) or count > MOST_FIELD_VALUES or len(fields) == _MOST_FIELDS:

@@ -17,6 +17,9 @@ SHARDS_A_FOLDER = 200
 Direction = Literal["in", "out"]
 DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 
+BLOCK_STREAMS = ("names", *DIRECTIONS)
+STREAMS = ("root", "leaves", *BLOCK_STREAMS, "cards")
+
 
 class Kind(IntEnum):
     ROOT = 0

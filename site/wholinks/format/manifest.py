@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from wholinks.errors import DataError, quoted
-from wholinks.format.layout import FORMAT, shard_name
+from wholinks.format.layout import DIRECTIONS, FORMAT, STREAMS, shard_name
 from wholinks.provenance import Cut, Level, Provenance
 
 LARGEST_MANIFEST = 64 << 20
@@ -153,7 +153,7 @@ _MANIFEST = {
                     "cut?": {"kind": "top|around", "hosts": _COUNT, "links": _COUNT},
                     "card_hosts": range(1, 1 << 16),
                     "card_group": range(1, 1 << 16),
-                    "data": _build("root", "leaves", "rows", "cards"),
+                    "data": _build(*STREAMS),
                 }
             ],
             "suffixes": _build("suffixes"),
@@ -185,7 +185,9 @@ def _check_references(manifest: Manifest) -> None:
         raise ValueError("it has no release")
     for release in manifest["releases"]:
         streams = [stream for build in builds_of(release) for stream in build["streams"].items()]
-        if not release["graphs"] or not all(name.isalpha() and shards["sizes"] for name, shards in streams):
+        if not release["graphs"] or not all(
+            name.isalpha() and (shards["sizes"] or name in DIRECTIONS) for name, shards in streams
+        ):
             raise ValueError("a release lacks its data")
         if not data_files([release]).keys() >= set(release["boot"]):
             raise ValueError("a boot file is not among the data files")

@@ -18,7 +18,7 @@ from wholinks.site import Site
 # It yields requests, or a piece of a download.
 Job = Generator[list[Request] | str, list[Reply], Any]
 
-_ROWS_A_PIECE = 1 << 14
+_ROWS_A_PIECE = 1 << 16
 
 _site = _NO_ZIP_YET = Site("")
 _jobs: dict[int, Job] = {}
@@ -105,7 +105,7 @@ def _export(site: Site, query: str) -> Job:
             listing = yield from site.listing(question_of(address, whole=True), older)
             writer = Writer(answer := listing.answer, style)
             yield writer.opening()
-            while records := (yield from site.fetcher.run(listing.next(_ROWS_A_PIECE))):
+            while records := (yield from site.fetcher.run(listing.next_batch(_ROWS_A_PIECE))):
                 yield writer.rows(records)
         yield writer.closing()
     except WholinksError as error:

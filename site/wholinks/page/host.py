@@ -135,7 +135,7 @@ def _sentence(answer: Answer, question: Question, view: str, older: str | None) 
         subject = f"These {answer.level}s"
     else:
         subject = counted(total, answer.level) if total else f"No {answer.level}"
-    if question.only or question.exclude or question.max_rank or question.skip_top or question.max_out is not None:
+    if question.filters_rows or question.max_rank or question.skip_top:
         subject += " within the filters"
     elif answer.whole_total or (answer.capped and total is not None):
         subject += " found here"

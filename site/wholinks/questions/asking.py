@@ -20,6 +20,7 @@ from wholinks.stored.lists import RankList
 from wholinks.stored.reader import Record
 
 _DIRECTIONS: dict[str, Sequence[Direction]] = {"out": ["out"], "mutual": DIRECTIONS, "path": DIRECTIONS}
+_CHUNKS_A_BATCH = 1 << 14
 
 
 class Listing:
@@ -28,12 +29,20 @@ class Listing:
     def __init__(self, inquiry: Inquiry, rows: Feed[Record], ranks_applied: bool, hidden: tuple[str, ...] = ()) -> None:
         question = inquiry.question
         by_rank = not ranks_applied and (question.skip_top or question.max_rank)
-        if question.only or question.exclude or question.max_out is not None or hidden or by_rank:
+        if question.filters_rows or hidden or by_rank:
             rows = Filtered(inquiry, rows, hidden)
         self._rows = ByName(inquiry, rows) if question.order == "name" else rows
         self.answer = inquiry.answer
+        self._card_chunks = 1 + inquiry.graph.hosts // inquiry.graph.entry["card_hosts"]
         self._to_skip = question.offset
         self._left = UNCAPPED if question.limit is None else question.limit
+
+    def next_batch(self, most: int) -> Query[list[Record]]:
+        """As many more rows as keep memory bounded. In a vast graph each row may bring a chunk of names with it."""
+        rows_a_chunk = (self._rows.total or 0) // self._card_chunks
+        return self.next(
+            most if self._card_chunks <= _CHUNKS_A_BATCH else min(most, _CHUNKS_A_BATCH * max(1, rows_a_chunk // 4))
+        )
 
     def next(self, count: int = UNCAPPED) -> Query[list[Record]]:
         """Up to `count` more rows. None are left when it gives none."""

@@ -10,7 +10,7 @@ from wholinks.stored.reader import Record
 _COUNTED_ROWS = 400
 _SCANNED_ROWS = 5_000
 _SORTED_ROWS = 5_000
-_BATCH = 1 << 16
+_BATCH = 1 << 14
 
 
 class Filtered(Batched[Record]):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wholinks.errors import InputError
+from wholinks.format.layout import HEAD
 from wholinks.provenance import Level
 from wholinks.questions.answer import Answer
 from wholinks.questions.question import Question
@@ -46,6 +47,14 @@ class Inquiry:
         graph = graphs.get(level) or next(iter(graphs.values()))
         answer = Answer(question.kind, graph.level, graph.release["name"], offset=question.offset)
         return cls(question, graphs, graph, by_domain, joins, answer)
+
+    @property
+    def passes_the_heads(self) -> bool:
+        """Whether more may be read of a list than its start."""
+        question = self.question
+        plain = question.kind in ("in", "out") and question.hops == 1 and question.order == "rank" and not self.joins
+        first_page = question.limit is not None and question.offset + question.limit <= HEAD
+        return not (plain and first_page) or question.skip_top > 0 or question.filters_rows
 
     def cap(self, usual: int) -> int:
         small = self.graph.hosts <= EXACT_HOSTS and self.graph.entry["links"] <= EXACT_LINKS

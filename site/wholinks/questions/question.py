@@ -48,6 +48,11 @@ class Question:
     offset: int = 0
     limit: int | None = None
 
+    @property
+    def filters_rows(self) -> bool:
+        """Whether a filter needs each row's name or degree."""
+        return bool(self.only or self.exclude) or self.max_out is not None
+
     def checked(self) -> "Question":
         """The question with its names made plain. Raises `InputError`, with the fix, if it makes no sense."""
         _require(self.kind in _HOSTS, f"There is no question called {quoted(self.kind)}.")
@@ -81,7 +86,7 @@ class Question:
             self.max_rank is None or self.max_rank > self.skip_top,
             f"--max-rank {self.max_rank} leaves nothing: it must be above --skip-top ({self.skip_top}).",
         )
-        filtered = self.only or self.exclude or self.max_rank or self.skip_top or self.max_out is not None
+        filtered = self.filters_rows or self.max_rank or self.skip_top
         _require(
             self.kind != "path" or not (filtered or self.order == "name"),
             "A path is shown whole and in order: leave out the filters.",

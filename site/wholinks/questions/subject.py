@@ -95,7 +95,9 @@ def subject_names(inquiry: Inquiry) -> Query[list[str]]:
 
 def find_subject(inquiry: Inquiry, name: str, directions: Sequence[Direction]) -> Query[Subject]:
     under = _hosts_under(inquiry, name, directions) if inquiry.joins else ready(([], True))
-    (itself,), (members, whole) = yield from both(inquiry.graph.find([name], directions), under)
+    (itself,), (members, whole) = yield from both(
+        inquiry.graph.find([name], directions, inquiry.passes_the_heads), under
+    )
     if not whole:
         inquiry.note_cap(f"Only the first {len(members):,} subdomains of {name} were joined.")
     return Subject(name, [itself, *members] if itself else members, itself, whole)
@@ -104,7 +106,7 @@ def find_subject(inquiry: Inquiry, name: str, directions: Sequence[Direction]) -
 def _hosts_under(inquiry: Inquiry, name: str, directions: Sequence[Direction]) -> Query[tuple[list[Host], bool]]:
     low, high = range_under(reverse(name))
     blocks, whole = yield from inquiry.graph.blocks_between(low, high, inquiry.page_cap(_JOINED_BLOCKS))
-    yield from together(block.load(directions) for block in blocks)
+    yield from together(block.load(directions, inquiry.passes_the_heads and len(blocks) <= 2) for block in blocks)
     return [host for block in blocks for host in block.hosts_between(low, high)], whole
 
 

@@ -1,48 +1,56 @@
 """A block of hosts that follow each other in name order, and one host in it."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from wholinks.fetch.query import Chunk, Query, Stream
-from wholinks.format.chunks import Heads, Names, Tail, require
-from wholinks.format.fields import Field
-from wholinks.format.layout import HEAD, HEADS, TAILS, Direction, Kind, stamp, tail_chunks
+from wholinks.format.chunks import Heads, Leaf, Names, Root, Tail, require
+from wholinks.format.layout import HEAD, HEADS, MOST_TAIL_CHUNKS, TAILS, Direction, Kind, stamp, tail_chunks
 from wholinks.names import reverse
 from wholinks.stored.lists import RankList
 
-# The sections of a block are: in tails, in heads, names, out heads, out tails.
-_NAMES = 2
-_HEADS: dict[Direction, int] = {"in": 1, "out": 3}
-_TAILS: dict[Direction, int] = {"in": 0, "out": 4}
+# Tails up to this size are read on a guess with their heads, which saves a round.
+_GUESSED_TAILS = 200_000
 
 
 class Block:
     names: Names
 
     def __init__(
-        self, rows: Stream, build: int, first_id: int, address: int, sections: Sequence[int], common_linkers: Field
+        self, streams: Mapping[str, Stream], build: int, root: Root, number: int, leaf: Leaf, slot: int
     ) -> None:
-        self._rows = rows
-        self._build = build
-        self._first_id = first_id
-        self._sections = sections
-        self._common_linkers = common_linkers
-        self._addresses = list(accumulate(sections, initial=address))
+        """Entry `slot` of the leaf of that `number`."""
+        self._streams, self._build = streams, build
+        self._root, self._number, self._leaf, self._slot = root, number, leaf, slot
+        self._first_id = root.first_ids[number] + leaf.first_ids[slot]
+        require(self._first_id < root.first_ids[-1], "the directory lists too many hosts")
         self.heads: dict[Direction, Heads] = {}
 
-    def load(self, directions: Sequence[Direction]) -> Query["Block"]:
-        """Read the names, and with them the heads of the lists in `directions`."""
-        linked = [direction for direction in directions if self._sections[_HEADS[direction]]]
-        wanted = [self._chunk(_HEADS[direction], HEADS[direction], Heads) for direction in linked]
-        self.names, *heads = yield [self._chunk(_NAMES, Kind.NAMES, Names), *wanted]
-        self.heads = dict(zip(linked, heads, strict=True))
+    def load(self, directions: Sequence[Direction], tails: bool = False) -> Query["Block"]:
+        """Read the names and the heads in `directions`. `tails` says that more than a first page may be wanted."""
+        linked = [direction for direction in directions if self._leaf.sizes[direction][self._slot]]
+        wanted = [self._chunk("names", Kind.NAMES, Names), *[self._chunk(side, HEADS[side], Heads) for side in linked]]
+        for side in linked if tails else ():
+            stream, (start, stop) = self._streams[side], self._tails(side)
+            if 0 < stop - start <= _GUESSED_TAILS and stream.in_one_file(start, stop - start):
+                key = stamp(self._build, TAILS[side], self._first_id, MOST_TAIL_CHUNKS)
+                wanted.append(Chunk(stream, start, stop - start, key, Tail, several=True))
+        self.names, *heads = yield wanted
+        self.heads = dict(zip(linked, heads, strict=False))
         return self
 
-    def _chunk(self, section: int, kind: Kind, decoded: type) -> Chunk:
-        place = stamp(self._build, kind, self._first_id)
-        return Chunk(self._rows, self._addresses[section], self._sections[section], place, decoded)
+    def _address(self, stream: str, slot: int) -> int:
+        return self._root.addresses[stream][self._number] + self._leaf.addresses[stream][slot]
+
+    def _chunk(self, stream: str, kind: Kind, decoded: type) -> Chunk:
+        address, size = self._address(stream, self._slot), self._leaf.sizes[stream][self._slot]
+        return Chunk(self._streams[stream], address, size, stamp(self._build, kind, self._first_id), decoded)
+
+    def _tails(self, direction: Direction) -> tuple[int, int]:
+        start = self._address(direction, self._slot) + self._leaf.sizes[direction][self._slot]
+        return start, self._address(direction, self._slot + 1)
 
     def find(self, key: str) -> "Host | None":
         row = bisect_left(self.names.keys, key)
@@ -57,14 +65,16 @@ class Block:
             return RankList([])
         require(direction in self.heads, "a block lacks its lists")
         heads = self.heads[direction]
-        head, first = heads.head(counts, row, self._common_linkers if direction == "in" else b"")
+        head, first = heads.head(counts, row, self._root.common_linkers if direction == "in" else b"")
         if count <= HEAD:
             return RankList(head)
+
+        tails, _ = self._tails(direction)
 
         def tail(piece: int) -> Chunk:
             start, stop = heads.tail_addresses[first + piece : first + piece + 2]
             place = stamp(self._build, TAILS[direction], self._first_id + row, piece)
-            return Chunk(self._rows, self._addresses[_TAILS[direction]] + start, stop - start, place, Tail)
+            return Chunk(self._streams[direction], tails + start, stop - start, place, Tail)
 
         lasts = list(accumulate(heads.tail_spans[first : first + tail_chunks(count)], initial=head[-1]))[1:]
         return RankList(head, count, lasts, tail)

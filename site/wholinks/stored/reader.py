@@ -2,17 +2,20 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 from wholinks.fetch.places import Place
 from wholinks.fetch.query import Chunk, Query, Stream, both, together
 from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
-from wholinks.format.layout import Direction, Kind, stamp
+from wholinks.format.layout import STREAMS, Direction, Kind, stamp
 from wholinks.format.manifest import GraphEntry, Release
 from wholinks.names import reverse
 from wholinks.stored.blocks import Block, Host
 
 BEST_NAMES = 4096
+_MANY_OF_A_CHUNK = 8
 # Host, rank, in-degree and out-degree; a question may add more.
 Record = tuple[Any, ...]
 
@@ -25,7 +28,7 @@ class GraphReader:
         self.hosts = entry["hosts"]
         self.cut = entry.get("cut")
         self._build = int(entry["data"]["id"], 16)
-        self._streams = {name: Stream(place, entry["data"], name) for name in ("root", "leaves", "rows", "cards")}
+        self._streams = {name: Stream(place, entry["data"], name) for name in STREAMS}
         self._suffixes = Stream(place, release["suffixes"], "suffixes")
         self._root: Root | None = None
         self._rules: frozenset[str] | None = None
@@ -54,7 +57,9 @@ class GraphReader:
         if self._root is None or self._rules is None:
             yield from both(self.root(), self.suffix_rules())
 
-    def find(self, names: Sequence[str], directions: Sequence[Direction] = ()) -> Query[list[Host | None]]:
+    def find(
+        self, names: Sequence[str], directions: Sequence[Direction] = (), tails: bool = False
+    ) -> Query[list[Host | None]]:
         """Each of the hosts, with its lists in `directions` ready, in two rounds at most."""
         root = yield from self.root()
         keys = [reverse(name) for name in names]
@@ -62,7 +67,7 @@ class GraphReader:
         leaves = yield from self._leaves(root, set(numbers))
         places = [(number, _slot(leaves[number].keys, key)) for number, key in zip(numbers, keys, strict=True)]
         blocks = {place: self._block(root, place[0], leaves[place[0]], place[1]) for place in set(places)}
-        yield from together(block.load(directions) for block in blocks.values())
+        yield from together(block.load(directions, tails) for block in blocks.values())
         return [blocks[place].find(key) for place, key in zip(places, keys, strict=True)]
 
     def blocks_between(self, low: str, high: str, most: int) -> Query[tuple[list[Block], bool]]:
@@ -90,34 +95,40 @@ class GraphReader:
         return dict(zip(ordered, leaves, strict=True))
 
     def _block(self, root: Root, number: int, leaf: Leaf, slot: int) -> Block:
-        first_id = root.first_ids[number] + leaf.first_ids[slot]
-        require(first_id < self.hosts, "the directory lists too many hosts")
-        address = root.row_addresses[number] + leaf.addresses[slot]
-        return Block(
-            self._streams["rows"],
-            self._build,
-            first_id,
-            address,
-            [sizes[slot] for sizes in leaf.sections],
-            root.common_linkers,
-        )
+        return Block(self._streams, self._build, root, number, leaf, slot)
 
     def records(self, positions: Sequence[int]) -> Query[list[Record]]:
         """The host, rank and degrees at each position, in one round."""
         if not positions:
             return []
-        require(max(positions) < self.hosts, "a list names a host that is not in the graph")
-        size = self.entry["card_hosts"]
-        cards = yield from self._cards(list({position // size for position in positions}))
-        return [
-            (
-                (card := cards[position // size]).hosts[row := position % size],
-                position + 1 + card.skipped_ranks[row],
-                card.in_degrees[row],
-                card.out_degrees[row],
-            )
-            for position in positions
-        ]
+        ascending, size = sorted(positions), self.entry["card_hosts"]
+        require(ascending[-1] < self.hosts, "a list names a host that is not in the graph")
+        starts, at = {}, 0
+        while at < len(ascending):
+            starts[number := ascending[at] // size] = at
+            at = bisect_left(ascending, (number + 1) * size, at)
+        cards = yield from self._cards(list(starts))
+        records: list[Record] = []
+        for (number, card), (start, stop) in zip(cards.items(), pairwise([*starts.values(), at]), strict=True):
+            first = number * size
+            if stop - start < _MANY_OF_A_CHUNK or self.cut:
+                for position in ascending[start:stop]:
+                    row = position - first
+                    records.append(
+                        (
+                            card.hosts[row],
+                            position + 1 + card.skipped_ranks[row],
+                            card.in_degrees[row],
+                            card.out_degrees[row],
+                        )
+                    )
+            else:
+                pick = itemgetter(*[position - first for position in ascending[start:stop]])
+                ranks = [position + 1 for position in ascending[start:stop]]
+                records += zip(pick(card.hosts), ranks, pick(card.in_degrees), pick(card.out_degrees), strict=True)
+        if ascending == list(positions):
+            return records
+        return list(map(dict(zip(ascending, records, strict=True)).__getitem__, positions))
 
     def _cards(self, numbers: Sequence[int]) -> Query[dict[int, Cards]]:
         root = yield from self.root()

@@ -1,4 +1,4 @@
-"""The `rows` stream: hosts in name order, in blocks, each with its names and both its lists."""
+"""The `names`, `in` and `out` streams: hosts in name order, cut into the same blocks in all three."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wholinks.format.layout import HEAD, Kind
+from wholinks.format.layout import DIRECTIONS, HEAD, Kind
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.shards.lists import code_lists, tail_chunk_sizes
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer, front_coded
@@ -28,11 +28,11 @@ class Blocks:
     bounds: Offsets
     """The first id of each block, then the number of hosts."""
     sections: Offsets
-    """A row for each block: the bytes of its in tails, in heads, names, out heads and out tails."""
+    """A row for each block: the bytes of its names, in heads, in tails, out heads and out tails."""
 
 
-def write_rows(
-    index: IndexFiles, packer: Packer, writer: ShardWriter, common: Ids, workers: Workers, scratch: Path
+def write_blocks(
+    index: IndexFiles, packer: Packer, writers: list[ShardWriter], common: Ids, workers: Workers, scratch: Path
 ) -> Blocks:
     bounds = _block_bounds(index)
     weight = index.inbound.offsets[bounds] + index.outbound.offsets[bounds] + 8 * bounds
@@ -44,7 +44,8 @@ def write_rows(
     for frames, sizes in workers.map(
         partial(_code_blocks, index, common, packer, workers.task_memory // 2, scratch), tasks, "Packing links"
     ):
-        writer.append(frames)
+        for writer, its_frames in zip(writers, frames, strict=True):
+            writer.append(its_frames)
         sections.append(sizes)
     return Blocks(bounds, np.concatenate(sections))
 
@@ -84,17 +85,16 @@ def _open_blocks(
 
 def _code_blocks(
     index: IndexFiles, common: Ids, packer: Packer, memory: int, scratch: Path, bounds: Offsets
-) -> tuple[Frames, Offsets]:
-    in_heads, in_tails = code_lists(index, "in", common, bounds, packer, memory, scratch)
-    out_heads, out_tails = code_lists(index, "out", common[:0], bounds, packer, memory, scratch)
-    frames: list[bytes] = []
-    sizes = []
-    for in_tail, *middle, out_tail in zip(
-        in_tails, in_heads, _code_names(index, packer, bounds), out_heads, out_tails, strict=True
-    ):
-        frames += [*in_tail, *middle, *out_tail]
-        sizes.append((sum(map(len, in_tail)), *map(len, middle), sum(map(len, out_tail))))
-    return Frames.of(frames), np.array(sizes, np.int64)
+) -> tuple[list[Frames], Offsets]:
+    names = _code_names(index, packer, bounds)
+    streams, sizes = [Frames.of(names)], [list(map(len, names))]
+    for direction in DIRECTIONS:
+        heads, tails = code_lists(
+            index, direction, common if direction == "in" else common[:0], bounds, packer, memory, scratch
+        )
+        streams.append(Frames.of([frame for head, tail in zip(heads, tails, strict=True) for frame in (head, *tail)]))
+        sizes += [list(map(len, heads)), [sum(map(len, tail)) for tail in tails]]
+    return streams, np.array(sizes, np.int64).T
 
 
 def _code_names(index: IndexFiles, packer: Packer, bounds: Offsets) -> list[bytes]:
