@@ -81,8 +81,8 @@ def check(site, parquet, links):
     import wholinks
 
     graph = wholinks.open(site)
-    assert graph.info()["links"] == duckdb.sql(f"SELECT count(*) FROM '{parquet}/out.parquet'").fetchone()[0] == links
-    best = duckdb.sql(f"SELECT count(*) FROM '{parquet}/in.parquet' WHERE target = 1").fetchone()[0]
+    assert graph.info()["links"] == duckdb.sql(f"SELECT count(*) FROM '{parquet}/out.parquet'").fetchall()[0][0] == links
+    best = duckdb.sql(f"SELECT count(*) FROM '{parquet}/in.parquet' WHERE target = 1").fetchall()[0][0]
     assert graph.top(limit=1).results[0].in_degree == best
 
 
@@ -105,6 +105,7 @@ def main():
                 )
             )
         measure(command("build", folder / "tiny", "-o", folder / "tiny-site", "--level", "host"))
+        remove(folder / "tiny-site")
         heading("Source", "Links", "wholinks, s", "DuckDB, s", "Ratio", "ns a link", "Peak MB, ours / its", "Output MB")
         for label, size in [
             *(("release", size) for size in options.links),

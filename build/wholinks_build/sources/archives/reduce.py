@@ -9,8 +9,9 @@ import pickle
 import re
 import sys
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TextIO
 
@@ -29,6 +30,7 @@ _ORIGINS = re.compile(r"\0[\x01- ]*((?:[a-zA-Z][a-zA-Z0-9+.-]*+:|[/\\]{2})[/\\]*
 # Other schemes, such as `whatsapp://send`, have no host after their slashes.
 _SCHEMES = ("", "http", "https", "ftp", "ftps", "gopher", "gemini", "ws", "wss")
 _REMEMBERED_PAIRS = 100_000
+_REMEMBERED_ORIGINS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,33 @@ class Summary:
     """The bytes of the file of pairs."""
 
 
-@lru_cache(1 << 15)
-def _host_of_origin(origin: str, scheme: str) -> str | None:
-    """Empty if the URL is relative after all, as `https:page` is on a page of that scheme."""
-    own, _, rest = ("", "", origin) if origin[0] in "/\\" else origin.partition(":")
-    if own.lower() not in _SCHEMES:
-        return None
-    authority = rest.lstrip("/\\")
-    return "" if own.lower() == scheme and len(rest) - len(authority) < 2 else host_of(f"//{authority}")
+class _HostsOfOrigins(dict[str, str | None]):
+    """On pages of one scheme. The host is empty if the URL is relative after all, as `https:page` is there."""
+
+    def __init__(self, scheme: str) -> None:
+        self._scheme = scheme
+
+    def __missing__(self, origin: str) -> str | None:
+        if len(self) == _REMEMBERED_ORIGINS:
+            self.clear()
+        own, _, rest = ("", "", origin) if origin[0] in "/\\" else origin.partition(":")
+        authority = rest.lstrip("/\\")
+        if own.lower() not in _SCHEMES:
+            self[origin] = None
+        else:
+            is_relative = own.lower() == self._scheme and len(rest) - len(authority) < 2
+            self[origin] = "" if is_relative else host_of(f"//{authority}")
+        return self[origin]
+
+
+_hosts_of_origins = lru_cache(4)(_HostsOfOrigins)
 
 
 def _targets(urls: list[str], base: str | None, scheme: str) -> Counter[str | None]:
     """How many of the URLs lead to each host. Relative ones lead to `base`."""
     text = "\0" + "\0".join(urls)
     origins = _ORIGINS.findall(text.replace("\n", "").replace("\r", "").replace("\t", ""))
-    hosts = Counter([_host_of_origin(origin, scheme) for origin in origins])
+    hosts = Counter(map(_hosts_of_origins(scheme).__getitem__, origins))
     if relative := len(urls) - len(origins) + hosts.pop("", 0):
         hosts[base] += relative
     return hosts
@@ -78,7 +92,8 @@ class _Reducer:
     def __init__(self, job: Job, output: TextIO) -> None:
         self.summary = Summary()
         self._job, self._output = job, output
-        self._written: set[str] = set()
+        self._written: dict[str, set[str]] = {}
+        self._remembered = 0
 
     def add(self, capture: Capture, record: int) -> None:
         job, summary, references = self._job, self.summary, capture.references
@@ -90,7 +105,7 @@ class _Reducer:
         if capture.day and capture.day not in summary.days:
             summary.days = [pick([capture.day, *summary.days]) for pick in (min, max)]
         if source:
-            self._write(source, source)
+            self._write(source, [source])
         if references is None:
             self._count(UNDECODED, 1)
             summary.examples.setdefault(UNDECODED, f"{record}: {quoted(capture.url)}")
@@ -98,31 +113,47 @@ class _Reducer:
         base = next(iter(_targets([references.base], source, scheme))) if references.base else source
         for urls, home in (references.urls, base or source), (references.redirects, source):
             summary.rows += len(urls)
-            for target, count in _targets(urls, home, scheme).items() if urls else ():
-                if source and target and source != target:
-                    is_new = self._write(source, target)
-                    if is_new and count == 1:
-                        continue
-                    kind = REPEATED
-                else:
-                    kind = WITHIN_ONE_HOST if source and target else WITHOUT_A_HOST
+            if urls:
+                self._add_links(
+                    source, _targets(urls, home, scheme), partial(_example, capture.url, record, urls, home, scheme)
+                )
+
+    def _add_links(
+        self, source: str | None, targets: Counter[str | None], example: Callable[[str | None], str]
+    ) -> None:
+        left_out: dict[str, str | None] = {}
+        if not source:
+            self._count(WITHOUT_A_HOST, targets.total())
+            left_out[WITHOUT_A_HOST] = next(iter(targets))
+        else:
+            for kind, target in ((WITHOUT_A_HOST, None), (WITHIN_ONE_HOST, source)):
+                if count := targets.pop(target, 0):
                     self._count(kind, count)
-                if kind not in summary.examples:
-                    url = next((url for url in urls if target in _targets([url], home, scheme)), "")
-                    summary.examples[kind] = f"{record}: {quoted(capture.url)} -> {quoted(url)}"
+                    left_out[kind] = target
+            new = self._write(source, targets)
+            if REPEATED not in self.summary.examples and len(new) < targets.total():
+                left_out[REPEATED] = next(target for target in targets if targets[target] > 1 or target not in new)
+        for kind in left_out.keys() - self.summary.examples.keys():
+            self.summary.examples[kind] = example(left_out[kind])
 
     def _count(self, kind: str, count: int) -> None:
         self.summary.counts[kind] = self.summary.counts.get(kind, 0) + count
 
-    def _write(self, source: str, target: str) -> bool:
-        line = f"{source}\t{target}\n"
-        if line in self._written:
-            return False
-        if len(self._written) == _REMEMBERED_PAIRS:
-            self._written.clear()
-        self._written.add(line)
-        self._output.write(line)
-        return True
+    def _write(self, source: str, targets: Iterable[str | None]) -> list[str]:
+        """Gives those of the targets that were not written for that source lately."""
+        if self._remembered > _REMEMBERED_PAIRS:
+            self._written, self._remembered = {}, 0
+        known = self._written.setdefault(source, set())
+        if new := [target for target in targets if target and target not in known]:
+            known.update(new)
+            self._remembered += len(new)
+            self._output.write(f"{source}\t" + f"\n{source}\t".join(new) + "\n")
+        return new
+
+
+def _example(page: str, record: int, urls: list[str], base: str | None, scheme: str, target: str | None) -> str:
+    url = next((url for url in urls if target in _targets([url], base, scheme)), "")
+    return f"{record}: {quoted(page)} -> {quoted(url)}"
 
 
 def reduce_archive(job: Job) -> None:

@@ -12,6 +12,8 @@ from wholinks_build.sources.limits import MIB
 
 # Besides `href` and `src`, which count on every element.
 _OWN_ATTRIBUTE = {"form": "action", "object": "data"}
+_SPECIAL = frozenset({"base", "meta", *_OWN_ATTRIBUTE})
+_OTHER_REFERENCES = "[src], base[href], form[action], object[data], meta[http-equiv]"
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 # A tree takes many times its text in memory, and time by the square of its depth.
 _PIECE, _PIECE_IF_DEEP, _MOST_UNCLOSED = 2 * MIB, 32 << 10, 20_000
@@ -37,15 +39,16 @@ class References:
         for piece in _pieces(html):
             tree = LexborHTMLParser(piece, encoding=encoding is None, options=LexborDocumentOptions.WO_EVENTS)
             urls = [node.attrs["href"] or "" for node in tree.css("[href]")]
-            for node in tree.css("[src], base[href], form[action], object[data], meta[http-equiv]"):
-                tag, attributes = node.tag or "", node.attrs
-                if tag == "base" and "href" in attributes:
-                    urls.remove(base := attributes["href"] or "")
+            for node in tree.css(_OTHER_REFERENCES):
+                if (tag := node.tag) not in _SPECIAL:
+                    urls.append(node.attrs["src"] or "")
+                elif tag == "base" and "href" in node.attrs:
+                    urls.remove(base := node.attrs["href"] or "")
                     self.base = base if self.base is None else self.base
                 elif tag == "meta":
-                    self._add_meta(attributes.get("http-equiv"), attributes.get("content"))
+                    self._add_meta(node.attrs.get("http-equiv"), node.attrs.get("content"))
                 else:
-                    urls.append(attributes.get(_OWN_ATTRIBUTE.get(tag, "src")) or "")
+                    urls.append(node.attrs.get(_OWN_ATTRIBUTE.get(tag or "", "src")) or "")
             self.urls += urls
 
     def add_wat(self, response: dict[str, Any]) -> None:
