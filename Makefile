@@ -1,4 +1,6 @@
 # Each target sets up what it needs, in folders that git ignores. It takes only Python 3.11 to 3.14.
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
@@ -18,7 +20,7 @@ install: $(VENV)/.installed ## Install the command as .venv/bin/wholinks
 demo: $(VENV)/.installed ## Build a site and serve it; SOURCE=links.tsv uses your file
 	@rm -rf .demo && mkdir .demo
 ifdef SOURCE
-	@wholinks build "$(SOURCE)" -o .demo/site
+	@wholinks build "$(SOURCE)" -o .demo/site 2>&1 | $(WITHOUT_URLS)
 else
 	@$(MAKE) --no-print-directory -s demo-graphs
 endif
@@ -58,7 +60,8 @@ docs: $(VENV)/.installed ## Write docs/commands.md from the help
 clean: ## Remove what the other targets made
 	rm -rf .venv* .tools .demo dist node_modules
 
-# Installers print URLs, and the first one that `make demo` shows should be the page's.
+# Installers and a summary's examples have URLs, and the first that `make demo` shows should be the page's.
+WITHOUT_URLS = while IFS= read -r line; do echo "$${line//:\/\//: }"; done
 QUIETLY = >$(VENV)/install.log 2>&1 || { cat $(VENV)/install.log; exit 1; }
 NPM = $(if $(shell command -v npm),npm,$(BIN)/npm)
 

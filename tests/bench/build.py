@@ -81,7 +81,8 @@ def check(site, parquet, links):
     import wholinks
 
     graph = wholinks.open(site)
-    assert graph.info()["links"] == duckdb.sql(f"SELECT count(*) FROM '{parquet}/out.parquet'").fetchall()[0][0] == links
+    ((theirs,),) = duckdb.sql(f"SELECT count(*) FROM '{parquet}/out.parquet'").fetchall()
+    assert graph.info()["links"] == theirs == links
     best = duckdb.sql(f"SELECT count(*) FROM '{parquet}/in.parquet' WHERE target = 1").fetchall()[0][0]
     assert graph.top(limit=1).results[0].in_degree == best
 

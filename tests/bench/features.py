@@ -36,7 +36,7 @@ QUESTIONS = {
     "top": ("top", 0, {}),
     "diff": ("diff", 1, {}),
 }
-PAGE_PARAMETERS = {"gap": "rivals", "shared": "rivals", "path": "to"}
+PAGE_PARAMETERS = {"gap": "with", "shared": "with", "path": "to"}
 TIME_IN_THE_PAGE = """() => new MutationObserver(() => {
     const loading = document.querySelector("#results").dataset.state === "loading";
     window.began = loading ? window.began ?? performance.now() : window.began;

@@ -57,6 +57,10 @@ def test_around_keeps_all_links_of_the_listed_sites(tmp_path):
         listed = {host for host in plain.hosts if any(under(host, site) for site in sites)}
         links = {link for link in plain.links if set(link) & listed}
         check_cut(wholinks.open(site), plain, links, hosts_of(links) | listed, level)
+    graph, domains = wholinks.open(site), PLAIN.folded()
+    assert [row.host for row in graph.gap(*sites)] == domains.answer("gap", sites)
+    with pytest.raises(wholinks.InputError, match="cannot tell who does not link"):
+        graph.gap(next(name for name in domains.by_degree if name not in sites), sites[0])
     build_site(site, tmp_path / "again")
     assert files_in(tmp_path / "again/data") == files_in(site / "data")
 

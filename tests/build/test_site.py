@@ -202,3 +202,10 @@ def test_many_questions_share_their_rounds(tmp_path):
     answers = graph.ask(lambda graphs: together(ask(graphs, Question("in", (host,), limit=50)) for host in hosts))
     assert [answer.total for answer in answers] == [len(inbound[host]) for host in hosts]
     assert graph.traffic.rounds <= 5
+
+
+def test_the_output_may_lie_in_the_source_folder(tmp_path):
+    write_links(tmp_path / "links.tsv", links := random_links(1))
+    for _ in range(2):
+        assert build_index(tmp_path, tmp_path / "index").links == len(links)
+        assert build_site(tmp_path, tmp_path / "site").links == len(links)

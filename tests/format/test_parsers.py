@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from support.parsers import TARGETS, seeds
 
-FINDINGS = sorted((Path(__file__).parents[1] / "fixtures" / "findings").glob("*-*"))
+FINDINGS = Path(__file__).parents[1] / "fixtures" / "findings"
 
 
-@pytest.mark.parametrize("finding", FINDINGS, ids=lambda path: path.name)
-def test_what_fuzzing_found(finding):
-    TARGETS[finding.name.partition("-")[0]](finding.read_bytes())
+@pytest.mark.parametrize("name", TARGETS)
+def test_the_seeds_and_what_fuzzing_found(name):
+    for data in [*seeds(TARGETS[name]), *(path.read_bytes() for path in FINDINGS.glob(f"{name}-*"))]:
+        TARGETS[name](data)
 
 
 @pytest.mark.parametrize("name", TARGETS)

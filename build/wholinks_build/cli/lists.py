@@ -20,7 +20,7 @@ from wholinks_build.cli.options import (
     site_argument,
     subject_options,
 )
-from wholinks_build.cli.output import print_table, tell
+from wholinks_build.cli.output import heading_of, print_table, tell
 from wholinks_build.sources.host_list import hosts_in
 
 _TABLE_ROWS = 50
@@ -41,6 +41,7 @@ def _ask(
         print_table(answer)
     else:
         answer = graph.write(question, sys.stdout, style, older)
+        tell(*filter(None, [heading_of(answer)]))
     tell(*answer.notes)
     return answer
 
@@ -138,7 +139,7 @@ def path(site: str, source: str, target: str, **options: Any) -> int:
         return 0
     ends = " to ".join(answer.hosts)
     tell(
-        f"There is no path from {ends}."
+        f"There is no path from {ends} ({answer.level} level)."
         if answer.outcome == "none"
         else f"Gave up: it is not known whether a path leads from {ends}."
     )
@@ -211,6 +212,7 @@ def lookup(site: str, hosts: list[str], style: Any, **options: Any) -> None:
     else:
         writer = Writer(answer, style)
         click.echo(writer.opening() + writer.rows(answer.records) + writer.closing(), nl=False)
+        tell(heading_of(answer))
     tell(*answer.notes)
     if unknown := [record[0] for record in answer.records if record[1] is None]:
         raise UnknownHostError(unknown)

@@ -25,7 +25,7 @@ def tell(*lines: str) -> None:
 
 
 def print_table(answer: Answer) -> None:
-    if heading := _heading(answer):
+    if heading := heading_of(answer):
         click.echo(heading)
     if answer.records:
         columns = []
@@ -45,14 +45,15 @@ def print_table(answer: Answer) -> None:
     tell(*(_related(facts, answer) for facts in answer.related))
 
 
-def _heading(answer: Answer) -> str:
+def heading_of(answer: Answer) -> str:
     hosts: Sequence[str] = [f"{host} with subdomains" if answer.joined is not None else host for host in answer.hosts]
-    count = f"{answer.total:,}" if answer.total is not None else f"At least {answer.offset + len(answer):,}"
+    count = f"{answer.total:,}" if answer.total is not None else "Some"
     count += f" of {answer.whole_total:,}" if answer.whole_total is not None else ""
     one = answer.total == 1 and answer.whole_total is None
     rows, link = f"{count} {answer.level}{'' if one else 's'}", "links" if one else "link"
     within = " within two hops" if "hops" in answer.columns else ""
     first, others = "".join(hosts[:1]), ", ".join(hosts[1:])
+    steps = (answer.total or 0) - 1
     headings = {
         "in": f"{rows} {link} to {first}{within}",
         "out": f"{first} links to {rows.lower()}{within}",
@@ -60,11 +61,10 @@ def _heading(answer: Answer) -> str:
         "shared": f"{rows} in common among the linkers of {first}, {others}",
         "gap": f"{rows} {link} to a rival ({others}) and not to {first}",
         "similar": f"{rows} with linkers in common with {first}",
+        "lookup": f"{rows} looked up",
         "top": f"The best of {rows}",
         "diff": f"{rows} gained or lost as linkers of {first}",
-        "path": f"From {first} to {others} in {len(answer) - 1} link{'s' * (len(answer) != 2)}"
-        if answer.outcome == "found"
-        else "",
+        "path": f"From {first} to {others} in {steps} link{'s' * (steps != 1)}" if answer.outcome == "found" else "",
     }
     heading = headings.get(answer.question, "")
     rank = f", rank {answer.rank:,}" if answer.rank and len(hosts) == 1 else ""

@@ -10,13 +10,13 @@ from wholinks.drivers.http import FINAL_URL, HttpClient, origin_of
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.protocol import Reply, Request
 from wholinks.fetch.replies import fault_in
-from wholinks.format.layout import MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import LARGEST_MANIFEST, DataFile, data_files
 from wholinks.graph import Graph
 from wholinks.info import size_text
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.profiles import FOR_GOOD
-from wholinks_build.site.folder import LEDGER, Ledger
+from wholinks_build.site.folder import Ledger
 
 _SAMPLED_FILES = 64
 _PROBE_BYTES = 64

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from wholinks.errors import DataError, InputError
-from wholinks.format.layout import MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest
 from wholinks.info import size_text
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
 from wholinks_build.hosting.merged import merged_history, pages_for
 from wholinks_build.hosting.profiles import FOR_GOOD
-from wholinks_build.site.folder import LEDGER, Ledger, is_immutable
+from wholinks_build.site.folder import Ledger, is_immutable
 from wholinks_build.site.history import History
 from wholinks_build.work.progress import progress, say
 from wholinks_build.work.stages import locked

@@ -13,7 +13,7 @@ from isal.isal_zlib import crc32
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.places import Place, is_url
 from wholinks.fetch.query import Query
-from wholinks.format.layout import DIRECTIONS, HEAD, MANIFEST
+from wholinks.format.layout import DIRECTIONS, HEAD, LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
 from wholinks.graph import Graph
 from wholinks.info import size_text
@@ -21,7 +21,7 @@ from wholinks.stored.reader import GraphReader
 from wholinks.stored.whole import every_block
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
-from wholinks_build.site.folder import LEDGER, Ledger
+from wholinks_build.site.folder import Ledger
 from wholinks_build.work.progress import progress
 
 _FIX = "Build or pack the site again, or restore the file from a copy."

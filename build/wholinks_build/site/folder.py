@@ -10,12 +10,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from wholinks.errors import DataError, InputError
-from wholinks.format.layout import MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest
 from wholinks_build.work.progress import say
 from wholinks_build.work.stages import unfinished_name, write_whole
-
-LEDGER = "wholinks-files.json"
 
 
 def is_immutable(name: str) -> bool:
@@ -63,15 +61,6 @@ class Ledger:
                 f"{where} is damaged, so it is not known which files are the site's. Start in a new folder."
             ) from None
         return ledger
-
-
-def dump_ledger(current: Iterable[str], checksums: Mapping[str, int] | None = None) -> bytes:
-    return Ledger(set(current), set(), dict(checksums or {})).dump()
-
-
-def parse_ledger(text: bytes, where: object) -> tuple[set[str], set[str]]:
-    ledger = Ledger.parse(text, where)
-    return ledger.current, ledger.retired
 
 
 class SiteFolder:

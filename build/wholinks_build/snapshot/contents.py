@@ -10,11 +10,11 @@ from pathlib import Path
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
 from wholinks.fetch.protocol import Request
-from wholinks.format.layout import MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import DataFile, data_files
 from wholinks.graph import Graph
 from wholinks_build.pages import PageOptions, site_files
-from wholinks_build.site.folder import LEDGER, parse_ledger
+from wholinks_build.site.folder import Ledger
 from wholinks_build.work.batches import in_batches
 from wholinks_build.work.progress import progress
 
@@ -85,9 +85,9 @@ def _current_files(graph: Graph) -> set[str]:
     if is_url(location):
         return set()
     if graph.site.data.members is not None:
-        return parse_ledger(_zipped(location, [LEDGER])[LEDGER], graph.site.data.describe(LEDGER))[0]
+        return Ledger.parse(_zipped(location, [LEDGER])[LEDGER], graph.site.data.describe(LEDGER)).current
     ledger = Path(location, LEDGER)
-    return parse_ledger(ledger.read_bytes(), ledger)[0] if ledger.exists() else set()
+    return Ledger.parse(ledger.read_bytes(), ledger).current if ledger.exists() else set()
 
 
 def _zipped(location: str, names: Collection[str]) -> dict[str, bytes]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wholinks.errors import InputError, quoted
-from wholinks.format.layout import MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
 from wholinks.graph import Graph
 from wholinks.info import size_text
 from wholinks_build.pages import single_file, viewer
 from wholinks_build.pages.runtime import prepared
-from wholinks_build.site.folder import LEDGER, dump_ledger
+from wholinks_build.site.folder import Ledger
 from wholinks_build.snapshot.archive import archive_in
 from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
 from wholinks_build.snapshot.link_list import write_links
@@ -72,10 +72,8 @@ def _pack_zip(graph: Graph, manifest: Manifest, path: Path, asked: bool | None) 
         extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}
         pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
         # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
-        ledger = dump_ledger(
-            [*extras, *pages, *data, *[LINKS] * links],
-            {name: crc32(content) for name, content in (extras | pages).items()},
-        )
+        checksums = {name: crc32(content) for name, content in (extras | pages).items()}
+        ledger = Ledger({*checksums, *data, *[LINKS] * links}, checksums=checksums).dump()
         for name, content in (extras | {MANIFEST: dump_manifest(manifest), LEDGER: ledger} | pages).items():
             archive.add(name, content)
         for name, content in checked_data(graph):

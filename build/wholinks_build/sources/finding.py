@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wholinks.errors import InputError, quoted
+from wholinks.format.layout import LEDGER
+from wholinks_build.index.files import is_index
 from wholinks_build.sources.members import Member, UnreadableError
 
 
@@ -67,7 +69,7 @@ def _files(path: Path, spool: Path) -> Iterator[tuple[Path, str]]:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             yield spool, "standard input"
         elif path.is_dir():
-            yield from ((file, _printable(str(file))) for file in _walk(path))
+            yield from ((file, _printable(str(file))) for file in files_under(path))
         elif path.is_fifo():
             with path.open("rb") as pipe, spool.open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
@@ -78,14 +80,16 @@ def _files(path: Path, spool: Path) -> Iterator[tuple[Path, str]]:
         raise InputError(f"{_printable(str(error.filename or path))}: {error.strerror}.") from None
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
+    """In a fixed order, without hidden files, and without a site or an index that was built there."""
+
     def refuse(error: OSError) -> None:
         raise error
 
     seen = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         real = Path(parent).resolve()
-        if real in seen:
+        if real in seen or LEDGER in files or is_index(real):
             folders.clear()
             continue
         seen.add(real)

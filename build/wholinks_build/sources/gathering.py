@@ -9,6 +9,7 @@ from pathlib import Path
 from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
+from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
 from wholinks.graph import Graph
@@ -22,6 +23,7 @@ from wholinks_build.reshape.whole import as_source
 from wholinks_build.sources.built_site import read_site
 from wholinks_build.sources.commoncrawl.reading import read_release
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
+from wholinks_build.sources.finding import files_under
 from wholinks_build.work.stages import Stages, beside
 from wholinks_build.work.workers import Workers
 
@@ -48,7 +50,7 @@ class Sources:
             path = path.absolute() if options.scheduler and text != "-" else path
             sources.names.append("links" if text == "-" else Path(os.path.abspath(path)).name)
             if is_url(text) or _is_site(path if path.exists() else Path(text.rpartition("#")[0] or text)):
-                sources.sites.append(Graph(text))
+                sources.sites.append(_site(text))
             elif path.is_dir() and is_index(path):
                 sources.indexes.append(path.absolute())
             elif path.is_dir() and (levels := levels_in(path)):
@@ -76,7 +78,7 @@ class Sources:
             if path
         ]
         for source in (*self.files, *published):
-            yield from map(file_fingerprint, sorted(source.rglob("*")) if source.is_dir() else [source])
+            yield from map(file_fingerprint, files_under(source) if source.is_dir() else [source])
 
     def read(self, options: BuildOptions, stages: Stages, workers: Workers, cache: Path) -> RawGraph:
         with_ranks = options.rank_by in (None, "harmonic") and len(self.names) == 1
@@ -117,6 +119,13 @@ def snapshot_index(index: Path, workers: Workers, folder: Path) -> IndexFiles:
 
 def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
     return as_source(snapshot_index(index, workers, folder), folder)
+
+
+def _site(location: str) -> Graph:
+    try:
+        return Graph(location)
+    except GoneError as error:
+        raise InputError(f"{error} A source's URL must be a wholinks site's. Download any other file first.") from None
 
 
 def _is_site(path: Path) -> bool:

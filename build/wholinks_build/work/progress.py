@@ -1,9 +1,13 @@
 """Progress and messages, on standard error."""
 
 import sys
-from typing import NoReturn
+import threading
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
 
 from tqdm import tqdm
+
+T = TypeVar("T")
 
 
 def progress(label: str, total: float | None) -> "tqdm[NoReturn]":
@@ -11,11 +15,13 @@ def progress(label: str, total: float | None) -> "tqdm[NoReturn]":
     terminal = sys.stderr.isatty()
     return tqdm(
         desc=label,
+        disable=not label,
         total=total,
         delay=0.5 if terminal else 5,
         mininterval=0.2 if terminal else 15,
         maxinterval=60,
         smoothing=0,
+        miniters=0,
         leave=not terminal,
         bar_format="{desc}: {percentage:3.0f}% |{bar:20}| {elapsed} gone, {remaining} left"
         if total
@@ -25,3 +31,23 @@ def progress(label: str, total: float | None) -> "tqdm[NoReturn]":
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+_task = threading.local()
+
+
+def counted(bar: "tqdm[NoReturn]", task: Callable[[], T]) -> T:
+    """Run one of the bar's tasks on this thread. It may `report` how far it is."""
+    _task.bar, _task.done = bar, 0.0
+    try:
+        result = task()
+        report(1)
+        return result
+    finally:
+        _task.bar = None
+
+
+def report(share_done: float) -> None:
+    if (bar := getattr(_task, "bar", None)) is not None:
+        bar.update(share_done - _task.done)
+        _task.done = share_done

@@ -7,15 +7,16 @@ writes only files that are named after its item. Its result must not depend on t
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import psutil
 
 from wholinks.errors import InputError
-from wholinks_build.work.progress import progress
+from wholinks_build.work.progress import counted, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,27 +38,28 @@ class Workers:
 
     def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
         """The results in order, with few enough under way that waiting ones stay within the budget."""
-        pending: deque[Future[Result]] = deque()
-        waiting = deque(items)
-        with ExitStack() as stack:
-            bar = stack.enter_context(progress(label, len(items))) if label else None
-            stack.callback(lambda: [future.cancel() for future in pending])
-            while waiting or pending:
-                while waiting and len(pending) <= 2 * self.jobs:
-                    pending.append(self.executor.submit(task, waiting.popleft()))
-                yield pending.popleft().result()
-                if bar is not None:
-                    bar.update()
+        return self._in_order([partial(task, item) for item in items], label, 2 * self.jobs + 1)
 
     def call(self, tasks: Sequence[Callable[[], Any]], label: str) -> list[Any]:
         """Unlike tasks, with small results. A long one holds up none of the others."""
-        with progress(label, len(tasks)) as bar, ExitStack() as stack:
-            futures = [self.executor.submit(task) for task in tasks]
-            stack.callback(lambda: [future.cancel() for future in futures])
-            for future in as_completed(futures):
-                future.result()
-                bar.update()
-        return [future.result() for future in futures]
+        return list(self._in_order(tasks, label, len(tasks)))
+
+    def _in_order(self, tasks: Sequence[Callable[[], Result]], label: str, ahead: int) -> Iterator[Result]:
+        pending: deque[Future[Result]] = deque()
+        waiting, is_local = deque(tasks), isinstance(self.executor, ThreadPoolExecutor)
+        # The margin keeps rounding from taking the bar past its end.
+        with progress(label, len(tasks) + 1e-6) as bar:
+            try:
+                while waiting or pending:
+                    while waiting and len(pending) < ahead:
+                        task = waiting.popleft()
+                        pending.append(self.executor.submit(partial(counted, bar, task) if is_local else task))
+                    yield pending.popleft().result()
+                    if not is_local:
+                        bar.update()
+            finally:
+                for future in pending:
+                    future.cancel()
 
     def items_a_task(self, bytes_each: int, most: int) -> int:
         """How many items of that cost one task may take. Half of a share is left for results that wait."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 FORMAT = 1
 MANIFEST = "wholinks.json"
+LEDGER = "wholinks-files.json"
 
 # A list keeps this many neighbours in its block, and the rest in tail chunks.
 HEAD = 256

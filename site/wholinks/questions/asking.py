@@ -109,7 +109,7 @@ def describe(inquiry: Inquiry, subjects: list[Subject], directions: Sequence[Dir
                 inquiry.note(f"This site holds {whole - missing:,} of {whole:,} {links}: the rest were cut.")
                 if question.kind == direction and question.hops == 1 and len(subject.members) == 1:
                     answer.whole_total = whole
-    if question.kind in ("similar", "path", "top") or question.hops > 1 or (inquiry.joins and not answer.notes):
+    if question.kind in ("similar", "path", "top") or question.hops > 1 or inquiry.joins:
         inquiry.note(f"This site answers from {graph.hosts:,} of the graph's {graph.cut['hosts']:,} {graph.level}s.")
 
 
@@ -144,6 +144,11 @@ def _rows(inquiry: Inquiry, subjects: list[Subject], window: range) -> Query[Fee
             found = Overlap(inquiry, window, sides, question.at_least or len(sides))
             return Named(graph, found, partial(memberships, answer.hosts, sides))
         case "gap":
+            if graph.cut and graph.cut["kind"] == "around" and subjects[0].missing("in"):
+                raise InputError(
+                    f"This site lacks some links to {answer.host}, so it cannot tell who does not link to it. "
+                    "Build the site with that name in the --around list."
+                )
             own, *rivals = [subject.side("in") for subject in subjects]
             # A site is no prospect for a link to itself.
             own = Side([*own.lists, RankList(sorted(subjects[0].positions))])

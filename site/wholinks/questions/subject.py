@@ -14,7 +14,7 @@ from wholinks.stored.blocks import Host
 from wholinks.stored.lists import RankList
 from wholinks.suffixes import domain_of, without_www
 
-_JOINED_BLOCKS = 128
+_JOINED_BLOCKS, _JOINED_BLOCKS_FOR_A_WHOLE_LIST = 128, 4096
 
 
 class Side(NamedTuple):
@@ -105,7 +105,8 @@ def find_subject(inquiry: Inquiry, name: str, directions: Sequence[Direction]) -
 
 def _hosts_under(inquiry: Inquiry, name: str, directions: Sequence[Direction]) -> Query[tuple[list[Host], bool]]:
     low, high = range_under(reverse(name))
-    blocks, whole = yield from inquiry.graph.blocks_between(low, high, inquiry.page_cap(_JOINED_BLOCKS))
+    most = inquiry.cap(_JOINED_BLOCKS_FOR_A_WHOLE_LIST if inquiry.question.limit is None else _JOINED_BLOCKS)
+    blocks, whole = yield from inquiry.graph.blocks_between(low, high, most)
     yield from together(block.load(directions, inquiry.passes_the_heads and len(blocks) <= 2) for block in blocks)
     return [host for block in blocks for host in block.hosts_between(low, high)], whole
 

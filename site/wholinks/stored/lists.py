@@ -1,11 +1,11 @@
 """A host's neighbours as ascending positions, which is best first. Only the tail chunks that matter are read."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from wholinks.fetch.query import Chunk, Query
-from wholinks.format.chunks import require
+from wholinks.format.chunks import Tail, require
 from wholinks.format.layout import tail_chunk_size
 
 
@@ -70,7 +70,7 @@ class RankList:
             wanted[piece], at = candidates[at:stop], stop
         pieces = yield from self._read(list(wanted))
         found = []
-        for values, asked in zip([self.head, *pieces], [candidates[:in_head], *wanted.values()], strict=True):
+        for values, asked in zip(chain([self.head], pieces), [candidates[:in_head], *wanted.values()], strict=True):
             if len(asked) * 8 < len(values):
                 found += [position for position in asked if values[bisect_left(values, position)] == position]
             else:
@@ -92,13 +92,13 @@ class RankList:
         piece = bisect_left(self._lasts, low) + count // self._chunk_size
         return self._lasts[piece] + 1 if piece < len(self._lasts) - 1 else None
 
-    def _read(self, numbers: Sequence[int]) -> Query[list[list[int]]]:
-        if not numbers or self._tail is None:
-            return []
-        pieces = []
-        for number, tail in zip(numbers, (yield [self._tail(number) for number in numbers]), strict=True):
-            values = tail.after(self._lasts[number - 1] if number else self.head[-1])
-            size = min(self._chunk_size, self.count - len(self.head) - number * self._chunk_size)
-            require(len(values) == size and values[-1] == self._lasts[number], "a list does not match its skip table")
-            pieces.append(values)
-        return pieces
+    def _read(self, numbers: Sequence[int]) -> Query[Iterator[list[int]]]:
+        """Each piece is unpacked only when it is reached, since numbers take twenty times the room of their gaps."""
+        tails = (yield [self._tail(number) for number in numbers]) if numbers and self._tail else []
+        return map(self._unpack, numbers, tails)
+
+    def _unpack(self, number: int, tail: Tail) -> list[int]:
+        values = tail.after(self._lasts[number - 1] if number else self.head[-1])
+        size = min(self._chunk_size, self.count - len(self.head) - number * self._chunk_size)
+        require(len(values) == size and values[-1] == self._lasts[number], "a list does not match its skip table")
+        return values

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import numpy as np
 from isal import igzip
@@ -14,6 +14,7 @@ from wholinks.errors import InputError, quoted
 from wholinks.provenance import SourceFile
 from wholinks_build.work.arrays import Bytes, Ids, Offsets
 from wholinks_build.work.kernel import kernel
+from wholinks_build.work.progress import report
 
 # Small enough to stay in the processor's cache between inflating and parsing.
 BLOCK = 1 << 19
@@ -26,11 +27,12 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
     buffer = bytearray(BLOCK)
     view, held = memoryview(buffer), 0
     try:
-        if not path.stat().st_size:
+        if not (size := path.stat().st_size):
             raise InputError(f"{path} is empty. Download it again.")
-        file: IO[bytes] = igzip.open(path) if path.suffix == ".gz" else path.open("rb")  # type: ignore[no-untyped-call]
-        with file:
-            while count := file.readinto(view[held:]):  # type: ignore[attr-defined]
+        with path.open("rb") as stored:
+            file: Any = igzip.open(stored) if path.suffix == ".gz" else stored  # type: ignore[no-untyped-call]
+            while count := file.readinto(view[held:]):
+                report(stored.tell() / size)
                 end = buffer.rfind(b"\n", 0, held + count) + 1
                 if end:
                     yield np.frombuffer(buffer, np.uint8, end)
