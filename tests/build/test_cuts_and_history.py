@@ -44,7 +44,9 @@ def test_top_keeps_the_best_and_the_links_among_them(tmp_path):
 def test_around_keeps_all_links_of_the_listed_sites(tmp_path):
     sites = [domain(host) for host in PLAIN.by_degree[5:400:80]]
     lines = [
-        "Domain",
+        "Our clients;",
+        "",
+        "Domain;Note",
         f"https://www.{sites[0]}/page",
         "",
         "# rivals",
