@@ -28,13 +28,13 @@ endif
 
 .PHONY: demo-graphs
 demo-graphs:
-	cd tests && python -m bench.generator ../.demo/generated 1e6 12e6 >/dev/null
-	wholinks build .demo/generated -o .demo/site --level host --release "generated, not real: 1 million hosts"
-	rm -r .demo/generated
+	cd tests && python -m bench.generator ../.demo/generated.tsv 1e6 10e6 >/dev/null
+	wholinks build .demo/generated.tsv -o .demo/site --level host --release "generated, not real"
+	rm .demo/generated.tsv
 	python tools/demo_links.py >.demo/python-packages.tsv
 	wholinks build .demo/python-packages.tsv -o .demo/site --title "wholinks demo" --description \
 		"The home pages of the Python packages installed here, linked by their dependencies and project URLs. \
-	The release picker also has a generated graph of a million made-up hosts, to show a hub answered from a few kilobytes."
+	The release picker also has a generated graph of about a million made-up hosts, to show a hub answered from a few kilobytes."
 
 test: $(VENV)/.test node_modules/.installed ## Run all tests; WHOLINKS_DATA=folder adds those on real data
 	@tools/test-programs $(TOOLS)

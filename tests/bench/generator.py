@@ -2,6 +2,7 @@
 
 As in a real release, three hosts in four link nowhere, degrees are heavily skewed, the edge parts are dealt by
 target and each sorted by source, and the ranks are by name. Names are real where WHOLINKS_DATA is set.
+A FOLDER that ends in `.tsv` becomes a plain list of names.
 """
 
 import gzip
@@ -229,4 +230,5 @@ def _in_order(task, items):
 
 if __name__ == "__main__":
     folder, hosts, links, *seed = sys.argv[1:]
-    print(Release(int(float(hosts)), int(float(links)), *map(int, seed)).write(folder), "links")
+    release = Release(int(float(hosts)), int(float(links)), *map(int, seed))
+    print(release.write_names(folder) if folder.endswith(".tsv") else release.write(folder), "links")
