@@ -53,10 +53,11 @@ def heading_of(answer: Answer) -> str:
     rows, link = f"{count} {answer.level}{'' if one else 's'}", "links" if one else "link"
     within = " within two hops" if "hops" in answer.columns else ""
     first, others = "".join(hosts[:1]), ", ".join(hosts[1:])
+    uncaptured = answer.facts is not None and not answer.facts.captured and not answer.total
     steps = (answer.total or 0) - 1
     headings = {
         "in": f"{rows} {link} to {first}{within}",
-        "out": f"{first} links to {rows.lower()}{within}",
+        "out": f"{first} was not captured" if uncaptured else f"{first} links to {rows.lower()}{within}",
         "mutual": f"{rows} {link} to {first} and back",
         "shared": f"{rows} in common among the linkers of {first}, {others}",
         "gap": f"{rows} {link} to a rival ({others}) and not to {first}",

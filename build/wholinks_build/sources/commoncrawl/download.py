@@ -12,6 +12,7 @@ import urllib3
 
 from wholinks.drivers.http import pool_for
 from wholinks.errors import DataError, InputError, quoted
+from wholinks.info import size_text
 from wholinks.provenance import Level
 from wholinks_build.sources.commoncrawl.release import listed_paths
 from wholinks_build.work.progress import progress, say
@@ -123,16 +124,16 @@ def _require_disk(release: str, counts: Any, folder: Path, work: Path) -> int | 
     download, build = (int(hosts * per_host + links * per_link) for per_host, per_link in (_DOWNLOAD, _BUILD))
     to_come = max(0, download - _size_of(folder))
     say(
-        f"{release} has {hosts:,} nodes and {links:,} links. It needs about {to_come / 1e9:,.1f} GB more "
+        f"{release} has {hosts:,} nodes and {links:,} links. It needs about {size_text(to_come)} more "
         f"of disk in {folder}, where it is kept, "
-        f"and {build / 1e9:,.1f} GB beside the output while it is built."
+        f"and {size_text(build)} beside the output while it is built."
     )
     build -= _size_of(work)
     same_disk = folder.stat().st_dev == work.parent.stat().st_dev
     for place, needed in [(folder, to_come + build)] if same_disk else [(folder, to_come), (work.parent, build)]:
         if needed > (free := shutil.disk_usage(place).free):
             raise InputError(
-                f"The disk of {place} has {free / 1e9:,.1f} GB free, and {needed / 1e9:,.1f} GB are needed. "
+                f"The disk of {place} has {size_text(free)} free, and {size_text(needed)} are needed. "
                 "Free some, put --cache or the output on another disk, or take the smaller --level domain."
             )
     return download
