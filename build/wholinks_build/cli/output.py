@@ -74,6 +74,5 @@ def heading_of(answer: Answer) -> str:
 
 def _related(facts: HostFacts, answer: Answer) -> str:
     option = f" (--level {facts.level})" if facts.level != answer.level else ""
-    return (
-        f"See also the {facts.level} {facts.host}{option}: {facts.in_degree:,} linkers, {facts.out_degree:,} links out."
-    )
+    linkers = f"{facts.in_degree:,} linker{'s' * (facts.in_degree != 1)}"
+    return f"See also the {facts.level} {facts.host}{option}, with {linkers}."
