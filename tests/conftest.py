@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.browser import chromium
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -28,3 +30,10 @@ def real_data():
 @pytest.fixture(scope="session")
 def inputs():
     return Path(__file__).parent / "fixtures" / "inputs"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright allows one at a time in a thread, so it must not outlive its module."""
+    with chromium() as browser:
+        yield browser

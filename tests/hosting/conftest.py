@@ -6,7 +6,6 @@ import pytest
 
 from hosting import real_servers
 from hosting.versions import NEW, OLD
-from support.browser import chromium
 from support.graphs import site_of
 from support.servers import serve
 
@@ -19,12 +18,6 @@ def old_site(tmp_path_factory):
 @pytest.fixture(scope="package")
 def new_site(tmp_path_factory):
     return site_of(NEW, tmp_path_factory.mktemp("new"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="package")

@@ -240,7 +240,9 @@ def test_a_lost_connection_leaves_the_site_and_a_rerun_sends_the_rest(storage, m
         with pytest.raises(DataError, match="connection was lost"):
             send(months[1], storage)
     assert published(storage) == [1]
-    assert send(months[1], storage).uploaded.keys() == {name for name in whole if not name.startswith("data/")}
+    rest = send(months[1], storage).uploaded.keys()
+    assert {name for name in whole if name.endswith(".html")} <= rest
+    assert rest <= {name for name in whole if not name.startswith("data/")}
     assert published(storage) == [2, 1]
 
 

@@ -1,13 +1,7 @@
 import pytest
 
 from page.sites import serve, small_site
-from support.browser import answer, chromium
-
-
-@pytest.fixture(scope="package")
-def browser():
-    with chromium() as browser:
-        yield browser
+from support.browser import answer
 
 
 @pytest.fixture(scope="package")
@@ -21,7 +15,7 @@ def host(folder):
         yield host
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def live(browser, host):
     """One page with Python up, which the tests share."""
     page = browser.new_page()
