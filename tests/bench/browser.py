@@ -193,7 +193,7 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--each", type=int, default=3, help="Hosts from each tenfold band of degrees.")
     parser.add_argument("--repeats", type=int, default=3, help="Of each first visit.")
-    parser.add_argument("--page-size", type=int, default=32768, help="SQLite's. Its own default is 4096.")
+    parser.add_argument("--page-size", type=int, default=4096, help="SQLite's, in bytes.")
     options = parser.parse_args()
     with scratch_folder(options.scratch) as scratch:
         work = Workload(scratch, options.hosts, options.links, options.seed)

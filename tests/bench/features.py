@@ -76,8 +76,8 @@ def jobs(folder, release):
             "host",
         ],
         "build from a site": ["build", f"{site}#old", "-o", folder / "other", "--level", "host"],
-        "verify": ["verify", site],
-        "pack to ZIP": ["pack", site, "-o", folder / "other" / "graph.zip", "--no-links"],
+        "verify, three graphs": ["verify", site],
+        "pack to ZIP, three graphs": ["pack", site, "-o", folder / "other" / "graph.zip", "--no-links"],
         "export": ["export", site],
     }
     costs = {}
