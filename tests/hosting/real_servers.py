@@ -99,9 +99,10 @@ def seaweedfs(scratch):
         client = botocore.session.get_session().create_client(
             "s3", "us-east-1", endpoint_url=url, aws_access_key_id=KEY, aws_secret_access_key=SECRET
         )
-        client.create_bucket(Bucket="sites")
         for tries_left in reversed(range(100)):
             try:
+                if not client.list_buckets()["Buckets"]:
+                    client.create_bucket(Bucket="sites")
                 client.put_object(Bucket="sites", Key="ready", Body=bytes(4096))
                 break
             except (BotoCoreError, ClientError):

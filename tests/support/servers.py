@@ -1,6 +1,8 @@
 """A static host on 127.0.0.1 that serves ranges, records its requests and has whatever fault it is given."""
 
+import itertools
 import mimetypes
+import os
 import re
 import socket
 import threading
@@ -135,9 +137,13 @@ def serve(folder, fault=None, prefix="/"):
             host.shutdown()
 
 
+# Below the ports that the system hands out, which another test or a client could take before a slow server binds.
+_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
+
+
 def free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
+    ports = []
+    while len(ports) < count:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            ports.append(port)
     return ports
