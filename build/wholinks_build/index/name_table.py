@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wholinks.names import range_under
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, mapped, offsets_of, save
-from wholinks_build.work.kernel import kernel
+from wholinks_build.work.pieces import gather
 
 
 class NameTable:
@@ -70,10 +70,7 @@ class NameTable:
     @classmethod
     def cut(cls, data: Bytes, starts: Offsets, lengths: Offsets) -> "NameTable":
         """The pieces of `data` at those places, as a table of their own."""
-        offsets = offsets_of(lengths)
-        text = np.empty(offsets[-1], np.uint8)
-        _copy_pieces(frozen(data), frozen(starts), offsets, text)
-        return cls(text, offsets)
+        return cls(*gather(data, starts, lengths))
 
     def position(self, key: str) -> int:
         """In a sorted table, the number of names before `key`."""
@@ -87,11 +84,3 @@ class NameTable:
         """In a sorted table, the names under `key`, without `key` itself."""
         low, high = range_under(key)
         return range(self.position(low), self.position(high))
-
-
-@kernel
-def _copy_pieces(data: Bytes, starts: Offsets, offsets: Offsets, text: Bytes) -> None:
-    for piece in range(len(starts)):
-        source, target = np.uint64(starts[piece]), np.uint64(offsets[piece])
-        for step in range(np.uint64(offsets[piece + 1] - offsets[piece])):
-            text[target + step] = data[source + step]

@@ -8,8 +8,9 @@ from wholinks.errors import DataError
 from wholinks.format.layout import Direction
 from wholinks_build.index.files import Csr
 from wholinks_build.library.lists import Flags, Lists
-from wholinks_build.work.arrays import Ids, Offsets, offsets_of
+from wholinks_build.work.arrays import Ids, Offsets
 from wholinks_build.work.kernel import kernel
+from wholinks_build.work.pieces import gather
 
 BAD_ID = "holds an id past the last host"
 BAD_OFFSET = "holds an offset that is out of order"
@@ -38,9 +39,7 @@ class StoredLists:
 
     def many(self, hosts: Ids) -> Lists:
         starts, stops = self.bounds(hosts)
-        offsets = offsets_of(stops - starts)
-        ids = np.empty(offsets[-1], np.uint32)
-        _copy_lists(self.csr.ids, starts, offsets, ids)
+        ids, offsets = gather(self.csr.ids, starts, stops - starts)
         return Lists(offsets, self._checked(ids))
 
     def hold(self, hosts: Ids, neighbours: Ids) -> Flags:
@@ -81,14 +80,6 @@ def _read_bounds(offsets: Offsets, links: int, hosts: Ids, starts: Offsets, stop
         if not 0 <= starts[row] <= stops[row] <= links:
             return False
     return True
-
-
-@kernel
-def _copy_lists(ids: Ids, starts: Offsets, offsets: Offsets, lists: Ids) -> None:
-    for row in range(len(starts)):
-        source, target = np.uint64(starts[row]), np.uint64(offsets[row])
-        for step in range(np.uint64(offsets[row + 1] - offsets[row])):
-            lists[target + step] = ids[source + step]
 
 
 @kernel
