@@ -1,6 +1,7 @@
 """Other people's servers, found on PATH and bound to 127.0.0.1."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -56,8 +57,10 @@ def nginx(folder, scratch):
         if path.exists()
     )
     places = "".join(f"{kind}_temp_path {scratch};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    # Started as root, it looks up the group `nobody`, which Debian lacks.
+    user = "user root root;" if os.geteuid() == 0 else ""
     (scratch / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {scratch}/pid; error_log stderr; events {{}}"
+        f"{user} daemon off; master_process off; pid {scratch}/pid; error_log stderr; events {{}}"
         f"http {{ include {types}; default_type application/octet-stream; sendfile on; gzip on; access_log off;"
         f"{places} server {{ listen 127.0.0.1:{port}; root {folder}; }} }}"
     )

@@ -2,7 +2,6 @@
 
 import itertools
 import mimetypes
-import os
 import re
 import socket
 import threading
@@ -137,13 +136,18 @@ def serve(folder, fault=None, prefix="/"):
             host.shutdown()
 
 
-# Below the ports that the system hands out, which another test or a client could take before a slow server binds.
-_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
+# Below the ports that the system hands out, which a client could take before a slow server binds.
+_PORTS = itertools.count(10_000, 2)
+_reservations = []
 
 
 def free_ports(count):
+    """Each is reserved by holding the port after it, which keeps other workers and other runs away."""
     ports = []
     while len(ports) < count:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+        with suppress(OSError):
+            port = next(_PORTS)
+            _reservations.append(socket.create_server(("127.0.0.1", port + 1)))
+            socket.create_server(("127.0.0.1", port)).close()
             ports.append(port)
     return ports
