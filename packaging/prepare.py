@@ -26,7 +26,8 @@ ROOT = HERE.parent
 RUNTIME = ROOT / "build" / "wholinks_build" / "runtime"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wholinks")
 
-# The package is not installed yet, so its module is run from its path.
+# The package is not installed yet, so its modules are run from their paths.
+write_whole = runpy.run_path(str(ROOT / "build" / "wholinks_build" / "work" / "files.py"))["write_whole"]
 bundle = runpy.run_path(str(ROOT / "build" / "wholinks_build" / "pages" / "bundle.py"))
 
 
@@ -44,7 +45,7 @@ def fetch_pyodide() -> Path:
             for name in PYODIDE_FILES:
                 member = archive.extractfile(f"package/{name}")
                 assert member is not None
-                bundle["write_whole"](folder / name, member.read())
+                write_whole(folder / name, member.read())
     return folder
 
 
@@ -101,12 +102,12 @@ def main() -> None:
     for name, (key, make) in slow_files.items():
         cached = CACHE / f"{key}-{name}"
         if not cached.exists():
-            bundle["write_whole"](cached, make())
+            write_whole(cached, make())
         files[name] = cached.read_bytes()
     if (ROOT / "docs" / "format.md").exists():
         files["format.md"] = (ROOT / "docs" / "format.md").read_bytes()
     for name, content in files.items():
-        bundle["write_whole"](RUNTIME / name, content)
+        write_whole(RUNTIME / name, content)
     for path in RUNTIME.iterdir():
         if path.name not in files:
             path.unlink()

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from wholinks.dates import parse_date
 from wholinks.errors import InputError, quoted
+from wholinks.format.manifest import TEXTS
 from wholinks_build.sources.options import SourceOptions
 
 _UNITS = {
@@ -33,13 +35,16 @@ class BuildOptions:
     reading: SourceOptions = field(default_factory=SourceOptions)
 
     rank_by: str | None = None
-    level: Literal["host", "domain", "both"] | None = None
+    """The empty text goes back to the default."""
+    level: str | None = None
     top: int | None = None
     around: Path | None = None
     drop: Path | None = None
+    no_drop: bool = False
 
     host: str | None = None
     release: str | None = None
+    date: str | None = None
     keep: int | None = None
     title: str | None = None
     description: str | None = None
@@ -47,16 +52,21 @@ class BuildOptions:
     license: str | None = None
     base_url: str | None = None
     data_url: str | None = None
-    templates: Path | None = None
+    templates: str | Path | None = None
+    """The empty text goes back to the built-in ones."""
 
     @classmethod
     def of(cls, **given: Any) -> "BuildOptions":
         """From flat keywords, with paths as text and `memory` as a size such as "4GB" too."""
         given = {name: value for name, value in given.items() if value is not None}
-        for name in given.keys() & {"around", "drop", "templates", "names", "cache"}:
+        for name in given.keys() & {"around", "drop", "names", "cache"}:
             given[name] = Path(given[name])
         for name in given.keys() & {"base_url", "data_url", "mirror"}:
             given[name] = _folder_url(name, given[name])
+        if "date" in given:
+            given["date"] = _date(given["date"])
+        for name in given.keys() & set(TEXTS):
+            _require_text(name, given[name])
         if isinstance(given.get("memory"), str):
             given["memory"] = _size(given["memory"])
         reading = SourceOptions(
@@ -67,11 +77,26 @@ class BuildOptions:
     def __post_init__(self) -> None:
         if self.top is not None and self.around:
             raise InputError("--top and --around each choose the hosts to keep. Give one of them.")
+        if self.drop and self.no_drop:
+            raise InputError("Give --drop or --no-drop, not both.")
         if self.level not in (None, "host", "domain", "both"):
             raise InputError(f"The level is host, domain or both, not {quoted(self.level)}.")
         for name, count in (("top", self.top), ("keep", self.keep), ("jobs", self.jobs)):
             if count is not None and count < 1:
                 raise InputError(f"--{name} must be at least 1.")
+
+
+def _date(given: object) -> str:
+    date = parse_date(str(given).strip())
+    if date is None:
+        raise InputError(f"--date takes a date such as 2026, 2026-11 or 2026-11-30, not {quoted(given)}.")
+    return date
+
+
+def _require_text(name: str, text: str) -> None:
+    """Python hands over each byte of an argument that it cannot decode as a lone surrogate."""
+    if found := re.search("[\ud800-\udfff]", text):
+        raise InputError(f"--{name} is not UTF-8, at character {found.start() + 1}. Check your terminal's encoding.")
 
 
 def _size(text: str) -> int:

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wholinks.format.manifest import GraphEntry, data_files
+from wholinks.format.manifest import GraphEntry, Release, data_files
 from wholinks.info import size_text
 from wholinks_build.index.files import Facts, IndexFiles
 from wholinks_build.index.raw import LeftOut, RawGraph
@@ -24,50 +24,28 @@ class Summary:
         return "\n".join(self.lines)
 
     @classmethod
-    def of_index(
-        cls, output: Path, index: IndexFiles, raw: RawGraph | None, links_read: int, notes: list[str]
-    ) -> "Summary":
+    def of_index(cls, output: Path, index: IndexFiles, notes: list[str]) -> "Summary":
         facts = index.facts
-        summary = cls(output, facts["hosts"], facts["links"], sum(facts["files"].values()))
-        summary.lines = [
-            *_rows(raw, links_read),
+        size = sum(facts["files"].values())
+        lines = [
             *notes,
-            f"Built the index {output}, {size_text(summary.bytes)}:",
+            f"Built the index {output}, {size_text(size)}:",
             f"  {_graph(facts)}",
             f"Next: wholinks build {shlex.quote(str(output))} -o SITE",
         ]
-        return summary
+        return cls(output, facts["hosts"], facts["links"], size, lines)
 
     @classmethod
-    def of_site(
-        cls, output: Path, history: History, raw: RawGraph | None, links_read: int, notes: list[str]
-    ) -> "Summary":
-        built = next(
-            (release for release in history.releases if release["name"] not in history.kept), history.releases[0]
-        )
+    def of_site(cls, output: Path, history: History, built: Release, notes: list[str]) -> "Summary":
         first = built["graphs"][0]
-        summary = cls(
-            output, first["hosts"], first["links"], sum(file.size for file in data_files(history.releases).values())
-        )
-        changes = {
-            "added": history.added,
-            "replaced": history.replaced,
-            "kept": history.kept,
-            "removed": history.removed,
-        }
-        summary.lines = [
-            *_rows(raw, links_read),
+        size = sum(file.size for file in data_files(history.releases).values())
+        lines = [
             *notes,
-            f"Built the site {output}, with {size_text(summary.bytes)} of data:",
-            *(f"  {_graph(graph)}" for graph in built["graphs"]),
-            *(
-                f"  Release{'s' * (len(names) > 1)} {change}: {', '.join(names)}"
-                for change, names in changes.items()
-                if names
-            ),
+            f"Built the site {output}, with {size_text(size)} of data:",
+            *(f"  {line}" for line in [*map(_graph, built["graphs"]), *history.lines()]),
             f"Next: wholinks serve {shlex.quote(str(output))}",
         ]
-        return summary
+        return cls(output, first["hosts"], first["links"], size, lines)
 
 
 def _graph(graph: Facts | GraphEntry) -> str:
@@ -75,10 +53,8 @@ def _graph(graph: Facts | GraphEntry) -> str:
     return f"{graph['hosts']:,} {graph['level']}s and {graph['links']:,} links{cut}, ranked by {graph['ranking']}"
 
 
-def _rows(raw: RawGraph | None, used: int) -> list[str]:
+def rows_read(raw: RawGraph, used: int) -> list[str]:
     """Every row that was read is either used or in one of the kinds left out."""
-    if raw is None:
-        return []
     repeated = LeftOut(raw.rows - used - sum(kind.count for kind in raw.left_out.values()), raw.repeat_example)
     kinds = {"used": LeftOut(used), "repeated": repeated, **raw.left_out}
     width = len(f"{raw.rows:,}")

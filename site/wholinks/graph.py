@@ -8,6 +8,7 @@ from wholinks.drivers.driver import Driver, collector_paused
 from wholinks.drivers.locating import locate
 from wholinks.errors import InputError
 from wholinks.fetch.fetcher import Traffic
+from wholinks.fetch.places import Place
 from wholinks.fetch.query import Query
 from wholinks.format.manifest import Manifest
 from wholinks.formats import FORMATS, Format, Writer
@@ -44,8 +45,10 @@ class Options(TypedDict, total=False):
 class Graph:
     """An open site. One thread at a time may use it."""
 
-    def __init__(self, location: str | os.PathLike[str] | Site, release: str | None = None) -> None:
-        self.driver = Driver()
+    def __init__(
+        self, location: str | os.PathLike[str] | Site, release: str | None = None, driver: Driver | None = None
+    ) -> None:
+        self.driver = driver or Driver()
         if isinstance(location, Site):
             self.site, self.release = location, release
         else:
@@ -53,6 +56,13 @@ class Graph:
             self.release = release or named
             self.driver.run(self.site.open())
         self.site.release(self.release)
+
+    @classmethod
+    def from_manifest(cls, manifest: Manifest, base: str, driver: Driver | None = None) -> Self:
+        """A site whose manifest is not in its place yet. The names of its data files are appended to `base`."""
+        site = Site(base)
+        site.use(manifest, Place(base))
+        return cls(site, driver=driver)
 
     def __enter__(self) -> Self:
         return self

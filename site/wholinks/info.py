@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wholinks.dates import release_date
 from wholinks.format.manifest import GraphEntry, Manifest, Release, data_files
 
 COMMON_CRAWL_TERMS = "https://commoncrawl.org/terms-of-use"
@@ -16,6 +17,7 @@ def site_info(manifest: Manifest, release: Release) -> dict[str, Any]:
         "license": manifest["license"],
         "format": manifest["wholinks"],
         "release": release["name"],
+        "date": release_date(release),
         "releases": [other["name"] for other in manifest["releases"]],
         **{key: graphs[0][key] for key in ("level", "hosts", "links")},
         **release["provenance"],

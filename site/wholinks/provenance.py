@@ -24,6 +24,10 @@ class Provenance(TypedDict):
     """The id of the Common Crawl release."""
     icann_domains: NotRequired[bool]
     """The source was folded into domains already, by the ICANN section of the Public Suffix List alone."""
+    edits: NotRequired[str]
+    """Links were added or removed since the sources were read. Other edits give other hex digits."""
+    withholds: NotRequired[bool]
+    """It was built with a list of hosts to leave out. Nothing says which."""
 
 
 class Cut(TypedDict):

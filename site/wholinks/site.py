@@ -72,10 +72,12 @@ class Site:
     def graphs(self, release: str | None = None) -> Graphs:
         found = self.release(release)
         if found["name"] not in self._graphs:
-            self._graphs[found["name"]] = {
-                entry["level"]: GraphReader(self.data, found, entry) for entry in found["graphs"]
-            }
+            self._graphs[found["name"]] = self.graphs_of(found)
         return self._graphs[found["name"]]
+
+    def graphs_of(self, release: Release) -> Graphs:
+        """Of any release whose data lies here, whatever the manifest calls it."""
+        return {entry["level"]: GraphReader(self.data, release, entry) for entry in release["graphs"]}
 
     def boot(self, release: str | None = None) -> Plan[None]:
         """Load a release's boot files, in one round, unless that has been done."""

@@ -166,8 +166,9 @@ def test_no_site_is_made_from_part_of_a_release(published, release, tmp_path, fa
 
 
 @pytest.fixture
-def mirror(published, monkeypatch):
+def mirror(published, monkeypatch, tmp_path):
     """Common Crawl on a bad day. Each file meets a 503, a 403 and a cut before it comes whole."""
+    monkeypatch.setenv("WHOLINKS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(download, "WAITS", (0,) * 10)
     monkeypatch.setattr(download, "_BETWEEN_REQUESTS", 0)
     stats = {"host": {"nodes": RELEASE.hosts, "arcs": RELEASE.links}}

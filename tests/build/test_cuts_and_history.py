@@ -78,7 +78,10 @@ def test_a_cut_never_says_no_path(tmp_path):
 def test_releases_are_added_replaced_and_removed(tmp_path):
     def build(seed, name, **options):
         summary = build_site(
-            site_of(random_links(seed), tmp_path / "source", name, release=name, keep=1), tmp_path / "site", **options
+            site_of(random_links(seed), tmp_path / "source", name, release=name, keep=1),
+            tmp_path / "site",
+            release=name,
+            **options,
         )
         return [line.strip() for line in summary.lines if line.strip().startswith("Release")]
 
@@ -100,7 +103,7 @@ def test_a_withheld_name_is_in_no_file(tmp_path):
     site_of(LINKS | extra, tmp_path, "summer", top=200)
     site_of(LINKS | extra, tmp_path, "autumn")
     (tmp_path / "drop.txt").write_text(secret)
-    site = site_of(random_links(12) | extra, tmp_path, "autumn", drop=tmp_path / "drop.txt")
+    site = site_of(random_links(12) | extra, tmp_path, "autumn", release="autumn", drop=tmp_path / "drop.txt")
     for name, content in files_in(site).items():
         plain = (
             zstd.decompress(content)

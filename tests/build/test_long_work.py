@@ -72,6 +72,8 @@ def test_a_build_killed_in_each_stage_goes_on_from_there(plain, tmp_path):
 def test_a_full_disk_keeps_the_finished_stages_and_other_input_does_not_use_them(plain, tmp_path):
     release, expected, stages = plain
 
+    data = {name: content for name, content in expected.items() if name.startswith("data/")}
+
     def fill(count):
         if count == 6:
             raise OSError(errno.ENOSPC, "No space left on device")
@@ -85,7 +87,7 @@ def test_a_full_disk_keeps_the_finished_stages_and_other_input_does_not_use_them
         with pytest.MonkeyPatch.context() as patch:
             ran = watch_stages(patch)
             build_site(release, site, **options)
-        assert (ran, files_in(site)) == (expected_stages, expected)
+        assert (ran, files_in(site, "data/**/*")) == (expected_stages, data)
 
 
 def test_a_cluster_that_loses_a_worker(plain, tmp_path):

@@ -124,7 +124,7 @@ def test_offsets_and_addresses_past_32_bits(tmp_path, monkeypatch):
         blocks.sections[0, 2] = 65 << 26
         return blocks
 
-    monkeypatch.setattr("wholinks_build.site.assembly.write_graph", with_far_lists)
+    monkeypatch.setattr("wholinks_build.site.releases.write_graph", with_far_lists)
     monkeypatch.setattr(shards, "write_blocks", after_far_shards)
     links |= {(f"h{number}.aaa", f"h{number % 9}.aaa") for number in range(9, 700)}
     check_every_list(site_of(links, tmp_path, level="host"), links)

@@ -59,7 +59,7 @@ def test_a_site_too_large_is_refused_before_any_shard_with_a_top_that_fits(tmp_p
     small = replace(profiles.PROFILES["github-pages"], most_bytes=profiles._PAGE_BYTES + 120_000)
     monkeypatch.setitem(profiles.PROFILES, "github-pages", small)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="--data-url") as refusal:  # noqa: PT012
-        patch.setattr("wholinks_build.site.assembly.write_graph", None)
+        patch.setattr("wholinks_build.site.releases.write_graph", None)
         site_of(OLD, tmp_path, host="github-pages")
     assert not (tmp_path / "site").exists()
     site = site_of(OLD, tmp_path, host="github-pages", top=int(re.search(r"--top (\d+)", str(refusal.value))[1]))

@@ -11,11 +11,10 @@ import pytest
 import wholinks
 from hosting.real_servers import KEY, SECRET
 from hosting.versions import other_links
+from support import inspection
 from support.graphs import files_in, neighbours, run, site_of
 from support.servers import free_ports, serve
 from wholinks.errors import DataError, InputError
-from wholinks.zstd import zstd
-from wholinks_build import build_site
 from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.hosting.publish import publish
 from wholinks_build.hosting.verify import verify
@@ -114,16 +113,18 @@ def test_an_old_release_of_the_folder_never_passes_for_the_newest(storage, tmp_p
         assert published(storage) == months
 
 
-def test_pages_that_are_made_again_keep_their_templates(storage, tmp_path):
+def test_pages_that_are_made_again_keep_their_templates(storage, tmp_path, monkeypatch):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/footer.html").write_text("My own footer")
     send(month(1, tmp_path), storage)
     site = month(2, tmp_path, templates=tmp_path / "mine")
-    with pytest.raises(InputError, match="--templates"):
-        send(site, storage)
-    send(site, storage, templates=tmp_path / "mine")
+    send(site, storage)
     assert b"My own footer" in storage.read("index.html")
     assert picker(storage) == [2, 1]
+    monkeypatch.setenv("WHOLINKS_CACHE", str(tmp_path / "another-machine"))
+    with pytest.raises(InputError, match="--templates"):
+        send(site, storage)
+    assert not send(site, storage, templates=tmp_path / "mine").uploaded
 
 
 def test_an_open_reader_finishes_on_the_replaced_release(storage, tmp_path):
@@ -140,13 +141,7 @@ WITHHELD = "qzxgoneqzx.org"
 
 
 def holders(storage):
-    """The files that have the withheld name, in either order of its labels, or whose own name has."""
-    contents = {name: storage.read(name) for name in storage.names()}
-    return {
-        name
-        for name, content in contents.items()
-        if b"qzxgoneqzx" in name.encode() + (zstd.decompress(content) if name.startswith("data/") else content)
-    }
+    return inspection.holders({name: storage.read(name) for name in storage.names()}, "qzxgoneqzx")
 
 
 def linked(seed):
@@ -164,14 +159,39 @@ def test_publishing_after_drop_leaves_no_withheld_name(storage, tmp_path, name, 
     assert not verify(storage.public).findings
 
 
-def test_the_documented_way_clears_releases_that_only_the_bucket_has(storage, tmp_path):
-    (tmp_path / "drop.txt").write_text(WITHHELD)
-    for number in (1, 2):
-        send(site_of(linked(number), tmp_path / str(number), f"month-{number}"), storage)
-    build_site(storage.public, tmp_path / "cleared", drop=tmp_path / "drop.txt")
-    assert send(tmp_path / "cleared", storage).history.replaced == ["month-2", "month-1"]
+def test_drop_clears_releases_that_only_the_bucket_has(storage, tmp_path):
+    (drop := tmp_path / "drop.txt").write_text(WITHHELD)
+    send(site_of(linked(1), tmp_path / "1", "month-1"), storage)
+    site = site_of(linked(2), tmp_path / "2", "month-2", drop=drop)
+    with pytest.raises(InputError, match="--drop FILE"):
+        send(site, storage)
+    done = run("publish", site, storage.url, "--endpoint", storage.endpoint, "--drop", drop)
+    assert (done.returncode, "made again: month-1" in done.stderr) == (0, True)
     assert holders(storage) == set()
     assert published(storage) == [2, 1]
+
+
+@pytest.mark.parametrize("keep", [None, 1])
+def test_a_job_that_starts_from_an_empty_folder_cannot_forget_the_list(storage, tmp_path, keep):
+    (drop := tmp_path / "drop.txt").write_text(WITHHELD)
+    send(site_of(linked(1), tmp_path / "1", "month-1", drop=drop), storage)
+    site = site_of(linked(2), tmp_path / "2", "month-2")
+    with pytest.raises(InputError, match=r"withholds.*--no-drop"):
+        send(site, storage, keep=keep)
+    send(site, storage, keep=keep, drop=drop)
+    assert (holders(storage), published(storage)) == (set(), [2, 1][:keep])
+    send(site, storage, no_drop=True)
+    assert holders(storage)
+
+
+def test_dates_and_namesakes_count_in_a_bucket_as_in_a_folder(storage, tmp_path):
+    for number, date in [(1, "2026-11"), (2, "2026-12"), (3, "2026-09"), (4, "2026-10"), (2, "2026-12")]:
+        send(site_of(other_links(number), tmp_path / str(number), date=date), storage, keep=3)
+    assert list(inspection.releases_of(storage.public).items()) == [
+        (name, other_links(number)) for name, number in [("links~2", 2), ("links", 1), ("links~4", 4)]
+    ]
+    send(site_of(other_links(5), tmp_path / "5", release="links"), storage)
+    assert list(inspection.releases_of(storage.public).values()) == list(map(other_links, (2, 5, 4)))
 
 
 def test_list_filters_are_refused(storage, tmp_path):

@@ -82,6 +82,18 @@ def test_a_second_writer_builds_on_the_first(small):
     assert saved_links(small) == SMALL - {("c.com", "d.com"), ("b.com", "a.com")} | added
 
 
+def test_what_changed_nothing_does_not_undo_another_writer(small):
+    first, second = Index.open(small), Index.open(small)
+    first.add_link("d.com", "a.com")
+    first.remove_link("c.com", "d.com")
+    second.add_link("d.com", "a.com")
+    second.remove_link("d.com", "a.com")
+    second.add_link("c.com", "d.com")
+    first.compact()
+    second.compact()
+    assert saved_links(small) == SMALL - {("c.com", "d.com")} | {("d.com", "a.com")}
+
+
 def test_writers_at_the_same_time_lose_nothing(small):
     writers = [Index.open(small, jobs=1) for _ in range(4)]
     for number, writer in enumerate(writers):

@@ -14,8 +14,9 @@ import wholinks
 from page.sites import HUB, build, serve, write_links
 from support.browser import answer, ask, shown_hosts
 from wholinks.errors import InputError
-from wholinks_build.pages import PageOptions, site_files
-from wholinks_build.pages.bundle import current_reader
+from wholinks_build.pages import site_files
+from wholinks_build.pages.runtime import current_reader
+from wholinks_build.pages.templates import Templates
 
 # Links to pre-rendered pages are the one difference.
 CONTENT = """() => {
@@ -76,7 +77,7 @@ def test_sitemap_and_canonical_links_name_real_files(folder):
 def test_odd_best_hosts_get_safe_file_names(tmp_path, level):
     odd = ["con.com", "_x.com", "[2001:db8::1]", "10.0.0.1", "localhost", "co.uk", "www.co.uk", "a" * 60 + ".b" * 90]
     source = write_links(tmp_path / "links.tsv", {("a.org", host) for host in odd})
-    files = dict(site_files(wholinks.open(build(source, tmp_path / "site", level=level)), PageOptions()))
+    files = dict(site_files(wholinks.open(build(source, tmp_path / "site", level=level)), Templates()))
     assert any(name.endswith("links-to-con.com.html") for name in files)
     assert "sitemap.xml" not in files
     assert all(re.fullmatch(r"[A-Za-z0-9][\w.-]{0,130}", part) for name in files for part in name.split("/"))
@@ -86,7 +87,7 @@ def test_owners_templates(folder, tmp_path):
     (tmp_path / "footer.html").write_text("<p>{{ site.title }} of ours</p>")
     (tmp_path / "style.css").write_text(":root { --accent: purple; }")
     (tmp_path / "page.html").write_text('{% extends "default/page.html" %}{% block before %}Hello{% endblock %}')
-    files = dict(site_files(wholinks.open(folder), PageOptions(tmp_path)))
+    files = dict(site_files(wholinks.open(folder), Templates.in_folder(tmp_path)))
     assert b"A &lt;b&gt;small&lt;/b&gt; &amp; odd graph of ours" in files["index.html"]
     assert b"Hello" in files["index.html"]
     (style,) = [name for name in files if name.endswith(".css")]
@@ -95,7 +96,7 @@ def test_owners_templates(folder, tmp_path):
     for text, cause in (("\n{% if %}", "page.html, line 2"), ("{{ nothing }}", "nothing"), ("Hi", "page.content")):
         (tmp_path / "page.html").write_text(text)
         with pytest.raises(InputError, match=cause):
-            dict(site_files(wholinks.open(folder), PageOptions(tmp_path)))
+            dict(site_files(wholinks.open(folder), Templates.in_folder(tmp_path)))
 
 
 def test_an_edit_to_the_reader_reaches_the_next_site(tmp_path):

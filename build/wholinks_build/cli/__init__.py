@@ -14,7 +14,16 @@ from wholinks_build.cli.output import printable
 _INTERRUPTED = 130
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        # Click would turn this into status 1, which here means "not in the graph".
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os._exit(0)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="wholinks")
 def wholinks() -> None:
     """Who links to this site? Builds a web graph into static files, and answers from them.

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import wholinks_build
-from wholinks_build.cli.options import no_filters, stacked
+from wholinks_build.cli.options import no_drop_option, no_filters, stacked
 from wholinks_build.cli.output import tell
 
 
@@ -34,6 +34,7 @@ _shared_options = stacked(
     click.option("--top", type=int, metavar="N", help="Keep the best N hosts."),
     click.option("--around", metavar="FILE", help="Keep the listed sites, their subdomains, and all their links."),
     click.option("--drop", metavar="FILE", help="Withhold the listed hosts and all under them, from every release."),
+    no_drop_option,
     click.option(
         "--columns", metavar="SOURCE,TARGET", callback=_columns, help="The two columns, by name or by number from 1."
     ),
@@ -51,7 +52,7 @@ _shared_options = stacked(
     click.option(
         "--cache",
         metavar="FOLDER",
-        help="Where downloads and each archive's result are kept.  [default: beside the output]",
+        help="Where downloads and each archive's result are kept.  [default: in the user's cache folder]",
     ),
     click.option(
         "--memory", metavar="SIZE", help="For all processes together.  [default: 4GB, or half of a smaller machine]"
@@ -81,6 +82,7 @@ def _stop_at_once(*_: object) -> None:
     "--host", metavar="PROFILE", help="generic, github-pages, cloudflare-pages, netlify, s3 or r2.  [default: generic]"
 )
 @click.option("--release", metavar="NAME", help="[default: Common Crawl's id, or the sources' base names]")
+@click.option("--date", metavar="DATE", help="The release's year, month or day.  [default: by its sources or name]")
 @click.option("--keep", type=int, metavar="N", help="Remove all but the newest N releases.")
 @click.option("--title", metavar="TEXT", help="The name of the site.")
 @click.option("--description", metavar="TEXT", help="What the graph is.")
@@ -94,8 +96,8 @@ def build(sources: list[str], output: str, **options: Any) -> None:
     """Build a site.
 
     A SOURCE is a link list, a web archive, a folder of those, - for standard input, an index, a site, or a Common
-    Crawl release: its folder, commoncrawl:latest or commoncrawl:ID. A site keeps its title, texts, URLs and host
-    profile from one build to the next.
+    Crawl release: its folder, commoncrawl:latest or commoncrawl:ID. A site keeps its title, texts, URLs, host
+    profile, level, ranking and templates from one build to the next.
 
     Example: wholinks build links.tsv -o my-site --title "Our links"
     """

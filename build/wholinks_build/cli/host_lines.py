@@ -1,14 +1,12 @@
-"""A short list of hosts that a person made, for `--around`, `--drop` and `lookup`."""
+"""A short list of hosts that a person made, for `lookup`."""
 
 import re
 from collections.abc import Iterable
 from itertools import takewhile
-from pathlib import Path
 
 from wholinks.errors import InputError, quoted
 from wholinks.names import host_of
 
-_LARGEST_FILE = 64 << 20
 _COMMENT = re.compile(r"(^|\s)#.*")
 _HEADERS = {"host", "hosts", "domain", "domains", "site", "sites", "url", "urls", "website", "websites", "name"}
 
@@ -39,17 +37,3 @@ def hosts_in(lines: Iterable[str], label: object) -> list[str]:
             )
         hosts.append(host)
     return hosts
-
-
-def read_host_list(path: Path) -> list[str]:
-    from webencodings import decode
-
-    try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise InputError(f"{path} is larger than {_LARGEST_FILE >> 20} MiB, the limit for a list of hosts.")
-        hosts = hosts_in(decode(path.read_bytes(), "utf-8")[0].splitlines(), path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    if not hosts:
-        raise InputError(f"{path} names no host. Put one host or URL on each line.")
-    return list(dict.fromkeys(hosts))

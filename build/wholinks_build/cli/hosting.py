@@ -1,11 +1,12 @@
 """The commands that put a site on a host, and check it."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from wholinks.errors import DataError
-from wholinks_build.cli.options import no_filters, site_argument
+from wholinks_build.cli.options import no_drop_option, no_filters, site_argument
 from wholinks_build.cli.output import printable, tell
 
 
@@ -32,12 +33,15 @@ def verify(site: str) -> int:
 @click.option("--dry-run", is_flag=True, help="List what would be uploaded and deleted, and change nothing.")
 @click.option("--keep", type=click.IntRange(1), metavar="N", help="Remove all but the newest N releases.")
 @click.option(
-    "--templates", type=click.Path(path_type=Path), metavar="FOLDER", help="Those that the site was built with."
+    "--drop",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Withhold the listed sites from every release.",
 )
+@no_drop_option
+@click.option("--templates", metavar="FOLDER", help="Those that the site was built with, if on another machine.")
 @no_filters
-def publish(
-    site: Path, bucket: str, endpoint: str | None, dry_run: bool, keep: int | None, templates: Path | None
-) -> int:
+def publish(site: Path, bucket: str, endpoint: str | None, **options: Any) -> int:
     """Upload a site to S3-compatible storage.
 
     Releases that only the bucket has are kept, and so is every file that wholinks did not write. Credentials come from
@@ -50,13 +54,13 @@ def publish(
     from wholinks_build.hosting.publish import publish
     from wholinks_build.hosting.verify import verify
 
-    published = publish(site, Bucket(bucket, endpoint), keep, dry_run, templates)
-    if dry_run:
+    published = publish(site, Bucket(bucket, endpoint), **options)
+    if published.dry_run:
         for action, names in (("upload", published.uploaded), ("delete", published.deleted)):
             for name in names:
                 click.echo(printable(f"{action} {name}"))
     tell(str(published))
-    if dry_run:
+    if published.dry_run:
         return 0
     url = published.manifest["data_url"] or published.manifest["base_url"]
     if not url:

@@ -12,6 +12,7 @@ from wholinks.formats import Writer
 from wholinks.graph import Graph
 from wholinks.questions.answer import Answer
 from wholinks.questions.question import QuestionKind
+from wholinks_build.cli.host_lines import hosts_in
 from wholinks_build.cli.options import (
     format_option,
     level_option,
@@ -21,7 +22,6 @@ from wholinks_build.cli.options import (
     subject_options,
 )
 from wholinks_build.cli.output import heading_of, print_table, tell
-from wholinks_build.sources.host_list import hosts_in
 
 _TABLE_ROWS = 50
 _GAVE_UP = 4

@@ -21,6 +21,9 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 site_argument = click.argument("site")
 release_option = click.option("--release", metavar="NAME", help="The release to read.  [default: the newest]")
+no_drop_option = click.option(
+    "--no-drop", is_flag=True, help="Go on without a list, although the site withholds hosts."
+)
 level_option = click.option(
     "--level",
     type=click.Choice(["host", "domain"]),

@@ -35,12 +35,15 @@ def info(site: str, release: str | None, style: str) -> None:
         "license",
         "format",
         "release",
+        "date",
         "commoncrawl",
         "terms",
         "first_capture",
         "last_capture",
     )
     rows = [(key.replace("_", " "), str(facts[key])) for key in plain if facts.get(key)]
+    if facts.get("withholds"):
+        rows.append(("withholds", "some hosts, which are not recorded"))
     rows += [("other release", name) for name in facts["releases"] if name != facts["release"]]
     rows += [(f"{graph['level']} level", _graph_text(graph)) for graph in facts["graphs"]]
     rows += [

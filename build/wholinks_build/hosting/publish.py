@@ -6,20 +6,28 @@ The bucket has a ledger as a folder has. A file is listed there before it is sen
 from binascii import crc32
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from wholinks.errors import DataError, InputError
 from wholinks.format.layout import LEDGER, MANIFEST
-from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest
+from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest, withholds
 from wholinks.info import size_text
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
-from wholinks_build.hosting.merged import merged_history, pages_for
-from wholinks_build.hosting.profiles import FOR_GOOD
+from wholinks_build.hosting.merged import needs_drop_list, open_merged, pages_for
+from wholinks_build.hosting.profiles import FOR_GOOD, profile_named
+from wholinks_build.reshape.withheld import Withheld
 from wholinks_build.site.folder import Ledger, is_immutable
-from wholinks_build.site.history import History
+from wholinks_build.site.history import Asked, History, merge_releases
+from wholinks_build.site.releases import ReleaseWriter
+from wholinks_build.site.settings import require_drop_list, templates_for
+from wholinks_build.sources.host_list import read_host_list
+from wholinks_build.work.folders import locked
 from wholinks_build.work.progress import progress, say
-from wholinks_build.work.stages import locked
+from wholinks_build.work.stages import scratch_for
+from wholinks_build.work.workers import start_workers
 
 # Python's own table differs from one machine to the next.
 _TYPES = {
@@ -42,41 +50,52 @@ class Published:
     """The size of each file that is sent, besides the manifest and the ledger."""
     deleted: list[str]
     dry_run: bool
+    notes: list[str]
 
     def __str__(self) -> str:
-        size, history = size_text(sum(self.uploaded.values())), self.history
+        size = size_text(sum(self.uploaded.values()))
         sent, gone = ("Would upload", "delete") if self.dry_run else ("Uploaded", "deleted")
-        changes = {change: getattr(history, change) for change in ("added", "replaced", "kept", "removed")}
-        return "\n".join(
-            [
-                f"{sent} {len(self.uploaded):,} files ({size}) to {self.url}, and {gone} {len(self.deleted):,}.",
-                *(f"  Releases {change}: {', '.join(names)}" for change, names in changes.items() if names),
-            ]
-        )
+        done = f"{sent} {len(self.uploaded):,} files ({size}) to {self.url}, and {gone} {len(self.deleted):,}."
+        return "\n".join([*self.notes, done, *(f"  {line}" for line in self.history.lines())])
 
 
-def publish(
-    site: Path, bucket: Bucket, keep: int | None = None, dry_run: bool = False, templates: Path | None = None
-) -> Published:
+@dataclass(frozen=True)
+class PublishOptions:
+    """Each is the command line's option of that name."""
+
+    keep: int | None = None
+    dry_run: bool = False
+    templates: str | Path | None = None
+    drop: Path | None = None
+    no_drop: bool = False
+
+    def __post_init__(self) -> None:
+        if self.drop and self.no_drop:
+            raise InputError("Give --drop or --no-drop, not both.")
+
+
+def publish(site: Path, bucket: Bucket, **options: Any) -> Published:
+    settings = PublishOptions(**options)
     if not (site / MANIFEST).is_file() or not (site / LEDGER).is_file():
         raise InputError(f"{site} is not a site's folder: it lacks {MANIFEST} or {LEDGER}. Unzip a ZIP first.")
-    with locked(site):
-        upload = _Upload(site, bucket, keep, templates)
-        if not dry_run:
+    with locked(site), ExitStack() as scratch:
+        upload = _Upload(site, bucket, settings, scratch)
+        if not settings.dry_run:
             upload.run()
     sizes = {name: upload.size_of(name) for name in upload.missing}
-    return Published(bucket.url, upload.manifest, upload.history, sizes, upload.stale, dry_run)
+    return Published(bucket.url, upload.manifest, upload.history, sizes, upload.stale, settings.dry_run, upload.notes)
 
 
 class _Upload:
-    """Making one only reads. It decides all that `run` then does."""
+    """Making one changes neither the folder nor the bucket. It decides all that `run` then does."""
 
-    def __init__(self, site: Path, bucket: Bucket, keep: int | None, templates: Path | None) -> None:
+    def __init__(self, site: Path, bucket: Bucket, options: PublishOptions, scratch: ExitStack) -> None:
         self._site, self._bucket = site, bucket
+        self.notes: list[str] = []
         local = parse_manifest((site / MANIFEST).read_bytes(), str(site / MANIFEST))
         local_ledger = Ledger.parse((site / LEDGER).read_bytes(), site / LEDGER)
-        self._data = data_files(local["releases"])
-        self._checksums = local_ledger.checksums | {name: file.crc32 for name, file in self._data.items()}
+        self._at_hand = {name: site / name for name in data_files(local["releases"])}
+        self._checksums = dict(local_ledger.checksums)
         self._pages = {name: self._read(name) for name in local_ledger.current if not name.startswith("data/")}
 
         self._before = bucket.get(MANIFEST)
@@ -87,15 +106,23 @@ class _Upload:
         earlier_data = data_files(earlier)
         self._ledger.current |= earlier_data.keys()
 
-        self.history = merged_history(earlier, local["releases"], keep)
+        withheld = Withheld(read_host_list(options.drop)) if options.drop else None
+        asked = Asked(options.keep, [release["name"] for release in local["releases"] if release.get("named")])
+        self.history = merge_releases(earlier, local["releases"], asked, withheld)
+        if needs_drop_list(earlier, self.history):
+            require_drop_list(bucket.url if withholds(earlier) else site, options.drop, options.no_drop)
         self.manifest: Manifest = {**local, "releases": self.history.releases}
+        if withheld:
+            self._withhold(withheld, scratch)
         if self.manifest != local:
-            self._pages = pages_for(self.manifest, local, self._pages, site, bucket, templates)
+            merged, own = (open_merged(manifest, self._at_hand, bucket) for manifest in (self.manifest, local))
+            self._pages = pages_for(merged, own, self._pages, templates_for(options.templates, local, site))
         self._leave_what_is_theirs()
 
-        data = data_files(self.history.releases)
+        self._data = data = data_files(self.history.releases)
+        self._checksums |= {name: file.crc32 for name, file in data.items()}
         lacking = {name for name, file in data.items() if name not in stored or stored[name].size != file.size}
-        if lost := sorted(lacking - self._data.keys()):
+        if lost := sorted(lacking - self._at_hand.keys()):
             raise DataError(
                 f"{bucket.url}{lost[0]} is missing or cut, and its release is not in {site}. Build that release "
                 "again, or remove it with --keep."
@@ -105,8 +132,8 @@ class _Upload:
         self.missing = sorted(lacking | changed)
 
         current = data.keys() | self._pages.keys()
-        # Old data stays for its readers only if it stays in the folder, so nothing does after `build --drop`.
-        spared = set() if self.history.removed else local_ledger.retired
+        # Old data stays for its readers only if it stays in the folder. What was withheld or removed goes at once.
+        spared = set() if self.history.removed or withholds(self.history.releases) else local_ledger.retired
         retired = {
             name
             for name in (self._ledger.current - current) & stored.keys()
@@ -114,6 +141,15 @@ class _Upload:
         }
         self._after = Ledger(current, retired, {name: crc32(page) for name, page in self._pages.items()})
         self.stale = sorted((self._ledger.ours - self._after.ours) & stored.keys())
+
+    def _withhold(self, withheld: Withheld, scratch: ExitStack) -> None:
+        """Take the sites out of every release, also of those that only the bucket has."""
+        stages = scratch.enter_context(scratch_for(self._site, None))
+        writer = ReleaseWriter(profile_named(self.manifest["profile"]), scratch.enter_context(start_workers()), False)
+        merged, releases = open_merged(self.manifest, self._at_hand, self._bucket), self.history.releases
+        releases[:] = [writer.withhold(merged, release, withheld, stages) for release in releases]
+        self._at_hand |= writer.files_of(releases)
+        self.notes += withheld.notes(self.manifest)
 
     def run(self) -> None:
         self._claim()
@@ -151,7 +187,7 @@ class _Upload:
             del self._pages[name]
 
     def _read(self, name: str) -> bytes:
-        path = self._site / name
+        path = self._at_hand.get(name, self._site / name)
         if not path.is_file() or self._checksums.get(name) not in (None, crc32(content := path.read_bytes())):
             raise DataError(
                 f"{path} is missing, damaged or edited, or a build was interrupted. Nothing that visitors see was "

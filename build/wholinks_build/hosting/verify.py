@@ -21,7 +21,9 @@ from wholinks.stored.reader import GraphReader
 from wholinks.stored.whole import every_block
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
+from wholinks_build.hosting.ranks import RankCheck
 from wholinks_build.site.folder import Ledger
+from wholinks_build.work.arrays import spans
 from wholinks_build.work.progress import progress
 
 _FIX = "Build or pack the site again, or restore the file from a copy."
@@ -105,7 +107,7 @@ def _check_files(graph: Graph, report: Report) -> None:
 def _check_zip(place: Place, report: Report) -> None:
     """The archive as other programs read it, and that our table of contents agrees with them."""
     assert place.members is not None
-    spans = {}
+    places = {}
     try:
         with zipfile.ZipFile(place.base) as archive, open(place.base, "rb") as file:
             if damaged := archive.testzip():
@@ -115,12 +117,12 @@ def _check_zip(place: Place, report: Report) -> None:
                 *header, name_size, extra_size = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
                 if header != [b"PK\3\4", member.flag_bits, member.compress_type, member.CRC]:
                     report.error(f"The header of {quoted(member.filename)} in {place.base} is damaged.", _FIX)
-                spans[member.filename] = (file.tell() + name_size + extra_size, member.file_size)
-            report.checked = f"{len(spans):,} files, {size_text(os.path.getsize(place.base))}"
+                places[member.filename] = (file.tell() + name_size + extra_size, member.file_size)
+            report.checked = f"{len(places):,} files, {size_text(os.path.getsize(place.base))}"
     except Exception as error:  # zipfile raises a dozen kinds for damage.
         report.error(f"{place.base} is damaged: {quoted(error)}.", _FIX)
         return
-    if not place.members.items() <= spans.items():
+    if not place.members.items() <= places.items():
         report.error(f"{place.base} is damaged: its directory does not match its table of contents.", _FIX)
 
 
@@ -146,11 +148,13 @@ def _decode_all(graph: Graph, reader: GraphReader) -> Iterator[int]:
         next(graph.each([query]))
 
     run(reader.suffix_rules())
-    firsts = range(0, reader.hosts, reader.entry["card_hosts"])
-    for start in range(0, len(firsts), _CARDS_A_QUERY):
-        run(reader.records(firsts[start : start + _CARDS_A_QUERY]))
+    ranks = RankCheck(reader.hosts, reader.cut)
+    chunks = range(-(-reader.hosts // reader.entry["card_hosts"]))
+    for cards in graph.each(reader.cards(chunks[start:stop]) for start, stop in spans(len(chunks), _CARDS_A_QUERY)):
+        ranks.add_cards(list(cards.values()))
     links = dict.fromkeys(DIRECTIONS, 0)
     for blocks in graph.each(every_block(reader, DIRECTIONS)):
+        ranks.add_names([block.names for block in blocks])
         for block in blocks:
             for direction in DIRECTIONS:
                 counts = block.names.counts[direction]
@@ -160,5 +164,6 @@ def _decode_all(graph: Graph, reader: GraphReader) -> Iterator[int]:
                     for start in range(HEAD, counts[row], _LINKS_A_QUERY):
                         run(neighbours.between(start, start + _LINKS_A_QUERY))
             yield len(block.names.keys)
+    ranks.finish()
     if set(links.values()) != {reader.entry["links"]}:
         raise DataError("Its lists do not hold the number of links that the manifest gives.")

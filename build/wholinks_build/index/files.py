@@ -14,6 +14,7 @@ from wholinks.format.layout import Direction
 from wholinks.provenance import Cut, Level, Provenance
 from wholinks_build.index.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, mapped, spans
+from wholinks_build.work.files import write_whole
 
 FORMAT = 1
 FACTS = "index.json"
@@ -152,6 +153,11 @@ class IndexFiles:
     def __reduce__(self) -> tuple[Callable[[Path], "IndexFiles"], tuple[Path]]:
         """A worker elsewhere maps the files for itself."""
         return IndexFiles.open, (self.folder,)
+
+
+def write_facts(folder: Path, facts: Facts) -> None:
+    """For an index in scratch. The file is replaced, since the old one may have a second name in a source."""
+    write_whole(folder / FACTS, (json.dumps(facts, indent=2, sort_keys=True) + "\n").encode(), durable=False)
 
 
 def is_index(folder: Path) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from wholinks.errors import InputError
 from wholinks_build.index.files import FACTS, FILES, INCOMING, OPTIONAL_FILES, is_index
+from wholinks_build.work.files import flush, link_or_copy, put_in_place
+from wholinks_build.work.folders import INNER_SCRATCH
 
 _ARRIVING = ".wholinks-arriving"
 
@@ -16,7 +18,7 @@ def require_room_for_index(output: Path) -> None:
     if output.exists() and not is_index(output):
         if not output.is_dir():
             raise InputError(f"{output} is a file. Give a folder for the index.")
-        if any(path.name != _ARRIVING for path in output.iterdir()):
+        if any(path.name not in (_ARRIVING, INNER_SCRATCH) for path in output.iterdir()):
             raise InputError(f"{output} is not empty and is not a wholinks index. Give a new or empty folder.")
 
 
@@ -27,7 +29,9 @@ def install_index(finished: Path, output: Path) -> None:
     _move_up(output)
     shutil.rmtree(output / _ARRIVING, ignore_errors=True)
     link_index(finished, output / _ARRIVING)
-    (output / _ARRIVING).rename(output / INCOMING)
+    for path in (output / _ARRIVING).iterdir():
+        flush(path)
+    put_in_place(output / _ARRIVING, output / INCOMING)
     _move_up(output)
 
 
@@ -37,10 +41,7 @@ def link_index(source: Path, target: Path) -> None:
     for name in (*FILES, *OPTIONAL_FILES, FACTS):
         for path in (source / INCOMING / name, source / name):
             if path.exists():
-                try:
-                    (target / name).hardlink_to(path)
-                except OSError:
-                    shutil.copyfile(path, target / name)
+                link_or_copy(path, target / name)
                 break
 
 
@@ -53,5 +54,6 @@ def _move_up(output: Path) -> None:
                 (incoming / name).replace(output / name)
             elif f'"{name}"' not in described:
                 (output / name).unlink(missing_ok=True)
+        flush(output)
     # A rename onto another name of the same file leaves both.
     shutil.rmtree(incoming, ignore_errors=True)

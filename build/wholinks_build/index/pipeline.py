@@ -1,13 +1,13 @@
 """From a raw graph to an index. Graphs of every size and source take these same stages."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 
+from wholinks.errors import InputError
 from wholinks_build import ranking
 from wholinks_build.index.digest import digest_of
-from wholinks_build.index.files import FACTS, FILES, FORMAT, OPTIONAL_FILES, Csr, Facts, IndexFiles
+from wholinks_build.index.files import FILES, FORMAT, OPTIONAL_FILES, Csr, Facts, IndexFiles, write_facts
 from wholinks_build.index.grouping import deal_inbound, deal_outbound, write_lists
 from wholinks_build.index.numbering import NO_HOST, Numbering, number_names
 from wholinks_build.index.ordering import write_order
@@ -22,6 +22,11 @@ _STEP = 1 << 20
 
 def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | None = None) -> IndexFiles:
     """An index in the stages' folder. Without `rank_by` it keeps the source's ranks, or else ranks by PageRank."""
+    if raw.cut and rank_by not in (None, raw.ranking.partition(" ")[0]):
+        raise InputError(
+            f"The source is cut from a larger graph and shows that graph's ranks, so it cannot be ranked by {rank_by}. "
+            "Leave --rank-by out, or rank the whole graph and cut it again."
+        )
     index = stages.run("index", lambda folder: folder)
     hosts, numberings = stages.run("names", lambda folder: number_names(raw.parts, index, workers, folder))
     sources = [
@@ -53,7 +58,7 @@ def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | N
         }
         if raw.cut:
             facts["cut"] = raw.cut
-        (index / FACTS).write_text(json.dumps(facts, indent=2, sort_keys=True) + "\n")
+        write_facts(index, facts)
 
     stages.run("facts", finish)
     stages.discard("names")

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128
 
 from wholinks.errors import InputError
+from wholinks.provenance import Provenance
 from wholinks_build import ranking
 from wholinks_build.index.files import IndexFiles
 from wholinks_build.index.install import install_index, link_index
@@ -20,7 +22,8 @@ from wholinks_build.library.lists import among, pack, unpack
 from wholinks_build.library.questions import State
 from wholinks_build.reshape.whole import captured_of, links_of
 from wholinks_build.work.arrays import Ids, mapped, save, spans
-from wholinks_build.work.stages import locked, scratch_for
+from wholinks_build.work.folders import locked
+from wholinks_build.work.stages import key_of, scratch_for
 from wholinks_build.work.workers import Workers
 
 _HOSTS_A_STEP = 1 << 18
@@ -56,16 +59,29 @@ def compact(state: State, workers: Workers, rank_by: str | None) -> IndexFiles:
         if not state.links.count():
             raise InputError(f"The changes leave {folder} without any link, and an index needs at least one.")
         part = stages.run("changes", lambda scratch: _as_part(state, scratch))
-        raw = RawGraph([part], newest.facts["provenance"], level=newest.facts["level"])
+        raw = RawGraph([part], _edited(state), level=newest.facts["level"])
         kind = newest.facts["ranking"].partition(" ")[0]
         finished = make_index(raw, stages, workers, rank_by or (kind if kind in ranking.RANKINGS else None))
         install_index(finished.folder, folder)
         return IndexFiles.open(folder)
 
 
+def _edited(state: State) -> Provenance:
+    """The sources no longer say what the links are, so a site must not take this for the release that they made."""
+    provenance = state.files.facts["provenance"]
+    changed, exist = state.links.changed()
+    if not len(changed):
+        return provenance
+    changes = xxh3_128(changed.tobytes() + exist.tobytes()).hexdigest()
+    return {**provenance, "edits": key_of(state.files.facts["digest"], changes, state.hosts.new_keys())}
+
+
 def _replayed(state: State, newest: IndexFiles) -> State:
     """The same changes, matched by name, in front of the files that another writer has put in place."""
     changed, exist = state.links.changed()
+    # A repeat, or an addition that was taken back, is no change, and must not undo the other writer's.
+    real = exist != state.links.stored["out"].hold(*unpack(changed))
+    changed, exist = changed[real], exist[real]
     replayed = State.of(newest, len(changed) + 1)
     hosts, places = np.unique(np.concatenate(unpack(changed)), return_inverse=True)
     keys = [state.hosts.key_of(host) for host in hosts.tolist()]

@@ -1,12 +1,10 @@
 """The reader as an archive that Pyodide can import. The package build runs this too, so it imports nothing of ours."""
 
-import contextlib
 import gzip
 import hashlib
 import importlib.util
 import io
 import marshal
-import os
 import sys
 import zipfile
 from collections.abc import Mapping
@@ -49,26 +47,11 @@ def archive(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Others may be reading or writing the same file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
-def current_reader(package: Path, prepared: Path) -> bytes:
-    """The archive that the package build prepared, or a new one if the reader was edited since."""
-    sources = reader_sources(package)
-    path = prepared / reader_name(sources)
-    if path.exists():
-        return path.read_bytes()
-    if sys.version_info[:2] != (3, 14):
-        return gzip.compress(archive(sources), mtime=0)  # Pyodide then compiles them at each start.
-    content = gzip.compress(archive({name + "c": _compiled(name, source) for name, source in sources.items()}), mtime=0)
-    with contextlib.suppress(OSError):  # Keeping it only saves time.
-        write_whole(path, content)
-    return content
+def reader_archive(sources: Mapping[str, bytes]) -> bytes:
+    """Only Python 3.14 can write Pyodide's bytecode. Under another, Pyodide compiles the sources at each start."""
+    if sys.version_info[:2] == (3, 14):
+        sources = {name + "c": _compiled(name, source) for name, source in sources.items()}
+    return gzip.compress(archive(sources), mtime=0)
 
 
 def _compiled(name: str, source: bytes) -> bytes:

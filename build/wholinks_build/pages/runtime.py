@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from wholinks.errors import InputError
-from wholinks_build.pages.bundle import current_reader
+from wholinks_build.pages.bundle import reader_archive, reader_name, reader_sources
 
 _READER = Path(str(files("wholinks")))
 _WEB = _READER / "web"
@@ -35,6 +35,13 @@ def runtime_files() -> dict[str, bytes]:
         "worker.js": _joined_script(_WEB / "worker"),
         "style.css": (_WEB / "style.css").read_text("utf-8").encode(),
     }
+
+
+def current_reader(package: Path, prepared: Path) -> bytes:
+    """The archive that the package build prepared, or a new one if the reader was edited since."""
+    sources = reader_sources(package)
+    path = prepared / reader_name(sources)
+    return path.read_bytes() if path.exists() else reader_archive(sources)
 
 
 def _joined_script(folder: Path) -> bytes:

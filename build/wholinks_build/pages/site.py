@@ -4,9 +4,7 @@ import json
 import re
 from binascii import crc32
 from collections.abc import Iterator
-from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 
 from wholinks.drivers.driver import collector_paused
 from wholinks.errors import InputError
@@ -19,7 +17,7 @@ from wholinks.suffixes import domain_of
 from wholinks_build.pages.bundle import digest
 from wholinks_build.pages.markup import Markup
 from wholinks_build.pages.runtime import prepared, runtime_files
-from wholinks_build.pages.templates import Templates
+from wholinks_build.pages.templates import STYLES, Templates
 
 MOST_HOST_PAGES = 1000
 _FEWEST_HOST_PAGES = 10
@@ -36,18 +34,11 @@ _PAGE_FIELDS = ("title", "description", "query", "field", "file", "root", "conte
 _MARK = "\ue000wholinks\ue000"
 
 
-@dataclass(frozen=True)
-class PageOptions:
-    templates: Path | None = None
-    """A folder of templates that replace ours of the same name. Its `style.css` is added to ours."""
-
-
-def site_files(site: Graph, options: PageOptions) -> Iterator[tuple[str, bytes]]:
+def site_files(site: Graph, templates: Templates) -> Iterator[tuple[str, bytes]]:
     """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime."""
-    manifest, templates = site.manifest, Templates(options.templates)
+    manifest = site.manifest
     runtime = runtime_files() | {"icon.svg": templates.render("icon.svg").encode()}
-    if options.templates and (options.templates / "style.css").is_file():
-        runtime["style.css"] += (options.templates / "style.css").read_bytes()
+    runtime[STYLES] += templates.own.get(STYLES, "").encode()
     folder = f"runtime/{digest(runtime)}/"
     frame = _frame(templates, site, folder)
     yield from ((folder + name, content) for name, content in runtime.items())

@@ -1,31 +1,101 @@
-"""The Jinja2 templates, with an owner's own in front of ours."""
+"""The Jinja2 templates, with an owner's own in front of ours.
 
+A template is code. So a site records only a digest of its owner's, and the machine that was given them keeps the copy.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.meta import find_referenced_templates
+from markupsafe import Markup
 
 from wholinks.errors import InputError
+from wholinks_build.work.files import write_whole
+from wholinks_build.work.folders import user_cache
+from wholinks_build.work.stages import key_of
+
+STYLES = "style.css"
+_TEMPLATES = ("page.html", "head.html", "footer.html", "icon.svg", "sitemap.xml", "robots.txt", "opensearch.xml")
+_TEMPLATE_ENDINGS = (".html", ".xml", ".txt", ".svg", ".j2", ".jinja")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Templates:
-    def __init__(self, folder: Path | None = None) -> None:
-        if folder is not None and not folder.is_dir():
-            raise InputError(f"{folder} is not a folder of templates.")
+    def __init__(self, own: Mapping[str, str] | None = None) -> None:
+        """`own` has the text of each of the owner's files."""
+        self.own = dict(sorted((own or {}).items()))
         ours = jinja2.PackageLoader("wholinks_templates", "")
-        loaders = [*([jinja2.FileSystemLoader(folder)] if folder else []), ours, jinja2.PrefixLoader({"default": ours})]
         self._environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader(loaders),
+            loader=jinja2.ChoiceLoader([jinja2.DictLoader(self.own), ours, jinja2.PrefixLoader({"default": ours})]),
             autoescape=jinja2.select_autoescape(("html", "xml")),
             undefined=jinja2.StrictUndefined,
+            finalize=_without_controls,
             trim_blocks=True,
             keep_trailing_newline=True,
         )
 
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Templates":
+        """Those that replace ours, and all that they include."""
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder of templates.")
+        loader, parser = jinja2.FileSystemLoader(folder), jinja2.Environment()
+        own: dict[str, str] = {}
+        wanted = [*_TEMPLATES, STYLES]
+        while wanted:
+            if (name := wanted.pop()) in own:
+                continue
+            try:
+                own[name] = loader.get_source(parser, name)[0]
+                included = [] if name == STYLES else list(find_referenced_templates(parser.parse(own[name])))
+            except jinja2.TemplateNotFound:
+                continue
+            except jinja2.TemplateSyntaxError as error:
+                raise InputError(f"{folder / name}, line {error.lineno}: {error.message}") from None
+            except UnicodeError:
+                raise InputError(f"{folder / name} is not UTF-8. Save it as UTF-8.") from None
+            wanted += filter(None, included)
+            if None in included:  # Its name is worked out as the template runs.
+                wanted += [other for other in loader.list_templates() if other.endswith(_TEMPLATE_ENDINGS)]
+        return cls(own)
+
+    @classmethod
+    def kept(cls, digest: str, site: object) -> "Templates":
+        """Those that this user gave to an earlier build."""
+        with suppress(OSError, ValueError):
+            templates = cls(json.loads(_copy_of(digest).read_bytes()))
+            if templates.digest == digest:
+                return templates
+        raise InputError(
+            f"{site} was built with its own templates, and this machine has no copy of them. "
+            "Give their folder with --templates, or --templates '' for the built-in ones."
+        )
+
+    @property
+    def digest(self) -> str:
+        return key_of(self.own)
+
+    def keep(self) -> None:
+        # Without the copy, the next build asks for them.
+        with suppress(OSError):
+            write_whole(_copy_of(self.digest), json.dumps(self.own).encode())
+
     def render(self, name: str, **values: Any) -> str:
         try:
             return self._environment.get_template(name).render(values)
-        except jinja2.TemplateSyntaxError as error:
-            raise InputError(f"{error.filename}, line {error.lineno}: {error.message}") from None
         except Exception as error:  # A template can raise whatever an expression can.
             raise InputError(f"The template {name}, or one that it includes, failed: {error!r}") from None
+
+
+def _copy_of(digest: str) -> Path:
+    return user_cache() / "templates" / f"{digest}.json"
+
+
+def _without_controls(value: object) -> object:
+    """XML cannot hold them, even escaped."""
+    return _NOT_IN_XML.sub(" ", value) if isinstance(value, str) and not isinstance(value, Markup) else value

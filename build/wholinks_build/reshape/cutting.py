@@ -1,7 +1,7 @@
 """Keeps some of an index's hosts: the best, those around some sites, or all but those to be withheld."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +26,13 @@ def ids_of_site(names: NameTable, host: str) -> list[range]:
     return [ids for ids in (range(0) if itself is None else range(itself, itself + 1), names.under(key)) if ids]
 
 
-def count_within(names: NameTable, sites: Sequence[str]) -> int:
-    """How many hosts the sites hold together."""
-    count = reached = 0
+def ids_within(names: NameTable, sites: Sequence[str]) -> list[range]:
+    """The hosts that the sites hold together, ascending and each once."""
+    found: list[range] = []
     for ids in sorted((ids for site in sites for ids in ids_of_site(names, site)), key=lambda ids: ids.start):
-        count, reached = count + len(range(max(ids.start, reached), ids.stop)), max(reached, ids.stop)
-    return count
+        if rest := range(max(ids.start, found[-1].stop if found else 0), ids.stop):
+            found.append(rest)
+    return found
 
 
 def top(index: IndexFiles, count: int, workers: Workers, folder: Path) -> RawGraph:
@@ -45,7 +46,7 @@ def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Pa
     kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
     stretches: list[tuple[Direction, int, int]] = []
     sides: tuple[tuple[Direction, Csr], ...] = (("out", index.outbound), ("in", index.inbound))
-    for ids in (ids for site in sites for ids in ids_of_site(index.names, site)):
+    for ids in ids_within(index.names, sites):
         kept[ids.start : ids.stop] = 1
         for direction, lists in sides:
             first, last = int(lists.offsets[ids.start]), int(lists.offsets[ids.stop])
@@ -55,12 +56,23 @@ def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Pa
     return _subgraph(index, kept, [stretches], _cut(index, "around"), folder)
 
 
-def without(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Path) -> RawGraph:
+def without(index: IndexFiles, withheld: Sequence[range], workers: Workers, folder: Path) -> RawGraph:
     kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
     kept[:] = 1
-    for ids in (ids for site in sites for ids in ids_of_site(index.names, site)):
+    for ids in withheld:
         kept[ids.start : ids.stop] = 0
+    if index.whole is not None:
+        index = replace(index, whole=_whole_without(index, index.whole, withheld))
     return _subgraph(index, kept, _all_links(index), index.facts.get("cut"), folder)
+
+
+def _whole_without(index: IndexFiles, whole: Ids, withheld: Sequence[range]) -> Ids:
+    """A withheld link must not count as one that the cut left out."""
+    whole = whole.copy()
+    for ids in withheld:
+        for lists, degrees in ((index.outbound, whole[:, 1]), (index.inbound, whole[:, 2])):
+            np.subtract.at(degrees, lists.ids[lists.offsets[ids.start] : lists.offsets[ids.stop]], 1)
+    return whole
 
 
 def _cut(index: IndexFiles, kind: str) -> Cut:

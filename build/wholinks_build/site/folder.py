@@ -1,9 +1,9 @@
 """A site's folder. A ledger lists the files that are ours, and only those are ever replaced or deleted."""
 
 import json
-import shutil
 from binascii import crc32
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,8 +12,12 @@ from pathlib import Path, PurePosixPath
 from wholinks.errors import DataError, InputError
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest
+from wholinks_build.work.files import draft_name, flush, link_or_copy, replacing, write_whole
+from wholinks_build.work.folders import INNER_SCRATCH
 from wholinks_build.work.progress import say
-from wholinks_build.work.stages import unfinished_name, write_whole
+
+# Disks take many flushes at once about as quickly as one.
+_WRITERS = 16
 
 
 def is_immutable(name: str) -> bool:
@@ -74,29 +78,16 @@ class SiteFolder:
             raise InputError(f"{path} is a file. Give a folder for the site.")
         if (path / LEDGER).exists():
             self._ledger = Ledger.parse((path / LEDGER).read_bytes(), path / LEDGER)
-        elif (
-            path.exists() and not (path / MANIFEST).exists() and set(path.iterdir()) - {unfinished_name(path / LEDGER)}
-        ):
+        elif not (path / MANIFEST).exists() and not _is_empty(path):
             raise InputError(f"{path} is not empty and is not a wholinks site. Give a new or empty folder.")
         if (path / MANIFEST).exists():
             self.manifest = parse_manifest((path / MANIFEST).read_bytes(), str(path / MANIFEST))
             self._ledger.current |= data_files(self.manifest["releases"]).keys()
 
-    def add_data(self, staged: Iterable[Path]) -> None:
-        """Bring in the data files that lie under each of the folders. No reader knows of them yet."""
-        files = {path.relative_to(folder).as_posix(): path for folder in staged for path in folder.glob("data/*/*/*")}
+    def add_data(self, files: Mapping[str, Path]) -> None:
+        """Bring in data files from scratch, which stays whole for a run that has to go on. No reader knows of them."""
         self._claim(files)
-        for name, source in files.items():
-            target = self._prepare(name)
-            unfinished = unfinished_name(target)
-            # A second name costs nothing, and leaves the stage whole for a run that has to go on from it.
-            try:
-                unfinished.unlink(missing_ok=True)
-                unfinished.hardlink_to(source)
-            except OSError:
-                shutil.copyfile(source, unfinished)
-            unfinished.replace(target)
-            unfinished.unlink(missing_ok=True)
+        self._write_all(files, lambda name, draft: link_or_copy(files[name], draft))
 
     def commit(self, manifest: Manifest, pages: Mapping[str, bytes], may_retire: Callable[[int, int], bool]) -> None:
         """Write the pages and then the manifest.
@@ -109,9 +100,11 @@ class SiteFolder:
         for name in sorted(theirs):
             say(f"Kept {self.path / name}, which wholinks did not write.")
         self._claim(pages.keys() - theirs)
-        for name in sorted(pages.keys() - theirs, key=lambda name: not is_immutable(name)):
-            write_whole(self._prepare(name), pages[name])
-        write_whole(self.path / MANIFEST, dump_manifest(manifest))
+        # A page comes after its runtime.
+        for immutable in (True, False):
+            names = [name for name in pages.keys() - theirs if is_immutable(name) == immutable]
+            self._write_all(names, lambda name, draft: draft.write_bytes(pages[name]))
+        write_whole(self.path / MANIFEST, dump_manifest(manifest), locked=True)
 
         current = (pages.keys() - theirs) | data_files(manifest["releases"]).keys()
         retired = {
@@ -125,20 +118,35 @@ class SiteFolder:
             self._remove(name)
         checksums = {name: crc32(pages[name]) for name in pages.keys() - theirs}
         self.manifest, self._ledger = manifest, Ledger(current, retired, checksums)
-        write_whole(self.path / LEDGER, self._ledger.dump())
+        write_whole(self.path / LEDGER, self._ledger.dump(), locked=True)
 
     def _claim(self, names: Iterable[str]) -> None:
         self._ledger.claim(names)
-        write_whole(self._prepare(LEDGER), self._ledger.dump())
+        write_whole(self.path / LEDGER, self._ledger.dump(), locked=True)
 
-    def _prepare(self, name: str) -> Path:
-        path = self.path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+    def _write_all(self, names: Collection[str], write: Callable[[str, Path], object]) -> None:
+        """They are all on the disk when this returns, so that the manifest never gets there before them."""
+
+        def replace(name: str) -> None:
+            with replacing(self.path / name, locked=True, durable=False) as draft:
+                write(name, draft)
+                flush(draft)
+
+        folders = {self.path / parent for name in names for parent in PurePosixPath(name).parents}
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        with ThreadPoolExecutor(_WRITERS) as threads:
+            list(threads.map(replace, sorted(names)))
+            list(threads.map(flush, folders))
 
     def _remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
-        unfinished_name(self.path / name).unlink(missing_ok=True)
+        draft_name(self.path / name).unlink(missing_ok=True)
         with suppress(OSError):
             for parent in PurePosixPath(name).parents[:-1]:
                 (self.path / parent).rmdir()
+
+
+def _is_empty(path: Path) -> bool:
+    """But for what a first build leaves if it is killed at once."""
+    return not path.exists() or set(path.iterdir()) <= {draft_name(path / LEDGER), path / INNER_SCRATCH}

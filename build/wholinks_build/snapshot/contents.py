@@ -13,7 +13,8 @@ from wholinks.fetch.protocol import Request
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import DataFile, data_files
 from wholinks.graph import Graph
-from wholinks_build.pages import PageOptions, site_files
+from wholinks_build.pages import site_files
+from wholinks_build.pages.templates import Templates
 from wholinks_build.site.folder import Ledger
 from wholinks_build.work.batches import in_batches
 from wholinks_build.work.progress import progress
@@ -57,7 +58,7 @@ def pages_of(graph: Graph, left_out: Collection[str]) -> dict[str, bytes]:
     location = graph.site.location
     names = _current_files(graph) - {*left_out, *data_files(graph.manifest["releases"])}
     if "index.html" not in names:
-        return dict(site_files(graph, PageOptions()))
+        return dict(site_files(graph, Templates()))
     if graph.site.data.members is not None:
         return _zipped(location, names)
     try:

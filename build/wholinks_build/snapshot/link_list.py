@@ -18,7 +18,7 @@ from wholinks.graph import Graph
 from wholinks.provenance import Level
 from wholinks.stored.reader import GraphReader
 from wholinks_build.snapshot.contents import refuse_own_file
-from wholinks_build.snapshot.output import replacing
+from wholinks_build.snapshot.output import output_file
 from wholinks_build.sources.site_links import every_link
 from wholinks_build.work.arrays import Bytes, Offsets, spans
 from wholinks_build.work.progress import progress
@@ -52,7 +52,7 @@ def export(
         if isinstance(output, str | os.PathLike):
             path = Path(output)
             refuse_own_file(graph, site, path)
-            with replacing(path) as file:
+            with output_file(path) as file:
                 write_links(graph, reader, file, gzipped=path.suffix.lower() == ".gz", scratch=path.parent)
         else:
             write_links(graph, reader, output)

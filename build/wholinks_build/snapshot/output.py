@@ -1,32 +1,26 @@
-"""A file that appears whole or not at all."""
+"""The file that the user named for a snapshot or an export."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from wholinks.errors import InputError
+from wholinks_build.work.files import replacing
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def output_file(path: Path) -> Iterator[IO[bytes]]:
     """Until the block ends well, an older file of that name stays as it is."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is {'a folder' if path.is_dir() else 'not a plain file'}. Give a file's name.")
     target = path.resolve()
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
-    unfinished = target.with_name(f".wholinks-{os.urandom(8).hex()}.part")
     try:
-        with unfinished.open("xb") as file:
+        with replacing(target) as draft, draft.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(target)
     except OSError as error:
-        if error.filename in (None, str(unfinished)):
+        if error.filename is None or str(error.filename).endswith(".part"):
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
         raise
-    finally:
-        unfinished.unlink(missing_ok=True)

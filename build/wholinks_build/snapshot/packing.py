@@ -16,7 +16,7 @@ from wholinks_build.site.folder import Ledger
 from wholinks_build.snapshot.archive import archive_in
 from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
 from wholinks_build.snapshot.link_list import write_links
-from wholinks_build.snapshot.output import replacing
+from wholinks_build.snapshot.output import output_file
 from wholinks_build.snapshot.readme import LINKS, README, SPEC, VIEWER, readme
 
 # A browser holds the file several times over while it loads.
@@ -57,7 +57,7 @@ def _pack_html(graph: Graph, manifest: Manifest, path: Path) -> list[str]:
             f"The site has {size_text(size)} of data, and one HTML file may hold {size_text(LARGEST_HTML_DATA)}. "
             f"A ZIP has no limit: give -o {path.with_suffix('.zip')}."
         )
-    with replacing(path) as file:
+    with output_file(path) as file:
         file.write(single_file({MANIFEST: dump_manifest(manifest), **dict(checked_data(graph))}, manifest))
     return []
 
@@ -68,7 +68,7 @@ def _pack_zip(graph: Graph, manifest: Manifest, path: Path, asked: bool | None) 
     if asked is None and not links:
         notes.append(f"Left out {LINKS}, as the graph has over {MOST_LINKS_LISTED:,} links. --links puts it in.")
     data = data_files(manifest["releases"])
-    with replacing(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
+    with output_file(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
         extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}
         pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
         # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
@@ -89,7 +89,7 @@ def _place_viewer(path: Path, page: bytes) -> str:
     try:
         if os.path.lexists(path) and not (path.is_file() and path.read_bytes().endswith(_VIEWER_MARK)):
             raise InputError(f"Kept {path}, which wholinks did not write.")
-        with replacing(path) as file:
+        with output_file(path) as file:
             file.write(page)
     except (InputError, OSError) as error:
         return f"{error} The viewer is {VIEWER} in the ZIP."

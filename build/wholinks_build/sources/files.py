@@ -1,6 +1,7 @@
 """Reads link lists and web archives, whichever the files turn out to be."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,10 +12,11 @@ from wholinks.errors import InputError
 from wholinks.provenance import SourceFile
 from wholinks_build.index.raw import RawGraph
 from wholinks_build.sources.finding import Found, find
-from wholinks_build.sources.kept import keep, stamp
 from wholinks_build.sources.lists.reading import read_lists
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tally import WITHIN_ONE_HOST
+from wholinks_build.work.files import write_whole
+from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
 
 
@@ -23,7 +25,7 @@ def read_files(
     options: SourceOptions,
     workers: Workers,
     folder: Path,
-    cache: Path,
+    cache: Path | None,
     allow_empty: bool = False,
 ) -> RawGraph:
     """`folder` is empty scratch. `cache` outlives the build, and is made only if there are archives."""
@@ -32,6 +34,7 @@ def read_files(
         raise InputError("--since and --until choose among the captures of web archives, and no source is one.")
     if options.since and options.until and options.since > options.until:
         raise InputError(f"--since {options.since} is after --until {options.until}.")
+    cache = _usable(cache, folder) if found.archives else folder
     archives = {member.path for member in found.archives if folder not in member.path.parents}
     files = {member.path: found.names[member.path] for member in found.lists + found.archives}
     if options.names and options.names.is_file():
@@ -56,10 +59,20 @@ def read_files(
     return graph
 
 
+def _usable(cache: Path | None, scratch: Path) -> Path:
+    """Without a cache that can be written, results are only not kept."""
+    if cache is not None:
+        with suppress(OSError):
+            cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(cache, os.W_OK):
+            return cache
+    return scratch / "cache"
+
+
 def _describe(path: Path, name: str, cache: Path | None, given_up: Event) -> SourceFile | None:
     """None for a file that cannot be read, which its reader reports."""
     with suppress(OSError), path.open("rb", buffering=0) as file:
-        kept = cache / f"{stamp(path)}.sha256" if cache else None
+        kept = cache / f"{key_of(file_version(path))}.sha256" if cache else None
         if kept and kept.exists():
             return {"name": name, "bytes": path.stat().st_size, "sha256": kept.read_text()}
         digest, buffer = hashlib.sha256(), memoryview(bytearray(1 << 20))
@@ -68,8 +81,8 @@ def _describe(path: Path, name: str, cache: Path | None, given_up: Event) -> Sou
                 return None
             digest.update(buffer[:count])
         if kept:
-            with suppress(OSError), keep(kept) as text:
-                text.write(digest.hexdigest())
+            with suppress(OSError):
+                write_whole(kept, digest.hexdigest().encode())
         return {"name": name, "bytes": file.tell(), "sha256": digest.hexdigest()}
     return None
 

@@ -12,6 +12,7 @@ from wholinks.fetch.places import is_url
 from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
+from wholinks.format.manifest import withholds
 from wholinks.graph import Graph
 from wholinks.provenance import Level, Provenance
 from wholinks_build.index.digest import digest_of
@@ -24,7 +25,8 @@ from wholinks_build.sources.built_site import read_site
 from wholinks_build.sources.commoncrawl.reading import read_release
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
 from wholinks_build.sources.finding import files_under
-from wholinks_build.work.stages import Stages, beside
+from wholinks_build.work.folders import scratch_folder, user_cache
+from wholinks_build.work.stages import Stages, file_version
 from wholinks_build.work.workers import Workers
 
 
@@ -66,6 +68,23 @@ class Sources:
                 sources.files.append(path)
         return sources
 
+    @property
+    def lone_site(self) -> Graph | None:
+        return self.sites[0] if len(self.names) == len(self.sites) == 1 else None
+
+    @property
+    def lone_index(self) -> Path | None:
+        return self.indexes[0] if len(self.names) == len(self.indexes) == 1 else None
+
+    def withholding(self) -> Iterator[object]:
+        """The sources that were built with --drop. An index alone is the first half of that same build."""
+        for site in self.sites:
+            if withholds(site.manifest["releases"]):
+                yield site.site.location
+        for index in [] if self.lone_index else self.indexes:
+            if IndexFiles.open(index).facts["provenance"].get("withholds"):
+                yield index
+
     def fingerprint(self) -> Iterator[object]:
         """All that tells these sources from others, or from themselves once changed."""
         yield from (site.manifest for site in self.sites)
@@ -78,9 +97,9 @@ class Sources:
             if path
         ]
         for source in (*self.files, *published):
-            yield from map(file_fingerprint, files_under(source) if source.is_dir() else [source])
+            yield from map(file_version, files_under(source) if source.is_dir() else [source])
 
-    def read(self, options: BuildOptions, stages: Stages, workers: Workers, cache: Path) -> RawGraph:
+    def read(self, options: BuildOptions, stages: Stages, workers: Workers) -> RawGraph:
         with_ranks = options.rank_by in (None, "harmonic") and len(self.names) == 1
         readers = [
             *(partial(read_release, files, with_ranks, workers) for files in self.releases),
@@ -93,19 +112,13 @@ class Sources:
         if self.files:
             from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
 
+            # A cluster's workers do not share this user's cache.
+            cache = options.cache or (None if options.scheduler else user_cache() / "archives")
             readers.append(
                 partial(read_files, self.files, options.reading, workers, cache=cache, allow_empty=bool(readers))
             )
         graphs = [stages.run(str(number), reader) for number, reader in enumerate(readers)]
         return graphs[0] if len(graphs) == 1 else _merged(graphs)
-
-
-def file_fingerprint(path: Path) -> object:
-    if not path.exists() or path.is_dir():
-        return str(path)
-    # A pipe or standard input never holds the same twice.
-    found = path.stat()
-    return (str(path.resolve()), found.st_size, found.st_mtime_ns, found.st_ino) if path.is_file() else os.urandom(8)
 
 
 def snapshot_index(index: Path, workers: Workers, folder: Path) -> IndexFiles:
@@ -139,14 +152,16 @@ def _fetched(text: str, options: BuildOptions, output: Path) -> Path:
     from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
 
     level: Level = "domain" if options.level == "domain" else "host"
-    cache = options.cache or output.resolve().parent / "commoncrawl-cache"
+    if options.scheduler and not options.cache:
+        raise InputError("A cluster's workers must see the downloads. Give --cache FOLDER, on the storage they share.")
+    cache = options.cache or user_cache() / "commoncrawl"
     return fetch_release(
         text.removeprefix(PREFIX),
         level,
         options.rank_by in (None, "harmonic"),
         options.mirror,
         cache,
-        beside(output, "work"),
+        scratch_folder(output),
     )
 
 

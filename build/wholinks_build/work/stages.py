@@ -1,19 +1,37 @@
 """A build's scratch folder, in which finished stages outlive a kill."""
 
+import hashlib
 import os
 import pickle
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import lock_descriptor
-
 from wholinks.errors import InputError
+from wholinks_build.work.files import write_whole
+from wholinks_build.work.folders import scratch_folder
 from wholinks_build.work.progress import say
 
 T = TypeVar("T")
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+def key_of(*facts: object) -> str:
+    """A name that changes when any of the facts does."""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+def file_version(path: Path) -> object:
+    """What tells a file from itself once changed, without reading it. Unlike the others, `ctime` cannot be set back."""
+    if not path.exists() or path.is_dir():
+        return str(path)
+    if not path.is_file():
+        return os.urandom(8)  # A pipe never holds the same twice.
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Stages:
@@ -30,7 +48,7 @@ class Stages:
         self.discard(name)
         (self.folder / name).mkdir()
         result = stage(self.folder / name)
-        write_whole(done, pickle.dumps(result))
+        write_whole(done, pickle.dumps(result), durable=False)
         return result
 
     def discard(self, name: str) -> None:
@@ -42,61 +60,27 @@ class Stages:
         for done in (self.folder / name).glob("*.done"):
             self.within(name).discard(done.stem)
 
-    def within(self, name: str) -> "Stages":
-        return Stages(self.folder / name)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step."""
-    unfinished = unfinished_name(path)
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
-
-
-def unfinished_name(path: Path) -> Path:
-    return path.with_name(f".{path.name}.wholinks-part")
-
-
-def beside(output: Path, what: str) -> Path:
-    """A place for our own files next to the output, so on the disk that the user chose."""
-    output = output.resolve()
-    return output.with_name(f".{output.name}.wholinks-{what}")
+    def within(self, name: str, *depends_on: object) -> "Stages":
+        """A group of stages. `depends_on` is all that they depend on besides the job."""
+        return Stages(self.folder / (f"{name}-{key_of(*depends_on)}" if depends_on else name))
 
 
 @contextmanager
-def locked(output: Path) -> Iterator[None]:
-    """Writers of one output take turns. The lock is the system's, so it ends with a killed process."""
-    path = beside(output, "lock")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    while True:
-        with path.open("ab") as file:
-            if not lock_descriptor(file.fileno(), blocking=False):
-                say(f"Waiting for another build into {output} to end.")
-                lock_descriptor(file.fileno())
-            # The last holder removes the file, and a lock on a removed file keeps nobody out.
-            if os.fstat(file.fileno()).st_nlink:
-                try:
-                    yield
-                finally:
-                    with suppress(OSError):
-                        path.unlink()
-                return
+def scratch_for(output: Path, job: object) -> Iterator[Stages]:
+    """Stages for `job`, which describes all that the result depends on, or is None if nothing may be taken up again.
 
-
-@contextmanager
-def scratch_for(output: Path, job: str | None) -> Iterator[Stages]:
-    """Stages for `job`, which describes all that the result depends on. Those of another job are cleared away.
-
-    Hold `locked(output)` around this.
+    Those of another job are cleared away. Hold `locked(output)` around this.
     """
-    folder = beside(output, "work")
+    folder = scratch_folder(output)
     label = folder / "job"
-    if job is not None and label.exists() and label.read_text() == job:
+    # Stages are not flushed to the disk, so those from before a restart of the machine may have holes.
+    key = key_of(job, _BOOT_ID.exists() and _BOOT_ID.read_text())
+    if job is not None and label.exists() and label.read_text() == key:
         say("Going on from the stages that an earlier run finished.")
     else:
         _clear(folder)
-    folder.mkdir(exist_ok=True)
-    label.write_text(job or "")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    label.write_text(key)
     try:
         yield Stages(folder)
     except InputError:

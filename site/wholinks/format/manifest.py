@@ -4,7 +4,7 @@ import json
 import re
 from binascii import crc32
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, Final, NamedTuple, NotRequired, TypedDict
 
 from wholinks.errors import DataError, quoted
 from wholinks.format.layout import DIRECTIONS, FORMAT, STREAMS, shard_name
@@ -12,6 +12,8 @@ from wholinks.provenance import Cut, Level, Provenance
 
 LARGEST_MANIFEST = 64 << 20
 LARGEST_SHARD = 64 << 20
+# The members that are the publisher's own words.
+TEXTS: Final = ("title", "description", "creator", "license")
 
 
 class Shards(TypedDict):
@@ -40,11 +42,24 @@ class GraphEntry(TypedDict):
 
 class Release(TypedDict):
     name: str
+    named: NotRequired[bool]
+    """The name was chosen, not made from those of the sources."""
+    date: NotRequired[str]
+    """Only where it was given. `release_date` works out the others."""
     provenance: Provenance
     graphs: list[GraphEntry]
     suffixes: Build
     boot: list[str]
     """The files that a reader loads whole before its first question."""
+
+
+class Settings(TypedDict, total=False):
+    """The options that the site's next build starts from."""
+
+    level: str
+    rank_by: str
+    templates: str
+    """A digest of them, which only the machine that was given them can resolve."""
 
 
 class Manifest(TypedDict):
@@ -56,6 +71,7 @@ class Manifest(TypedDict):
     base_url: str
     data_url: str
     profile: str
+    settings: NotRequired[Settings]
     releases: list[Release]
     """The newest first."""
 
@@ -85,6 +101,10 @@ def builds_of(release: Release) -> list[Build]:
 
 def data_files(releases: list[Release]) -> dict[str, DataFile]:
     return {file.name: file for release in releases for build in builds_of(release) for file in build_files(build)}
+
+
+def withholds(releases: list[Release]) -> bool:
+    return any(release["provenance"].get("withholds") for release in releases)
 
 
 def _canonical(value: Mapping[str, Any]) -> bytes:
@@ -130,12 +150,15 @@ _URL = r"(https?://[^\s\\]+/)?"
 _DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _MANIFEST = {
     "wholinks": range(1, FORMAT + 1),
-    **dict.fromkeys(("title", "description", "creator", "license", "profile"), str),
+    **dict.fromkeys((*TEXTS, "profile"), str),
+    "settings?": {"level?": str, "rank_by?": str, "templates?": "[0-9a-f]{32}"},
     "base_url": _URL,
     "data_url": _URL,
     "releases": [
         {
             "name": str,
+            "named?": bool,
+            "date?": "[0-9]{4}(-[0-9]{2}){0,2}",
             "provenance": {
                 "sources": [{"name": str, "bytes": _COUNT, "sha256": "[0-9a-f]*"}],
                 "skipped?": [str],
@@ -143,6 +166,8 @@ _MANIFEST = {
                 "last_capture?": _DATE,
                 "commoncrawl?": str,
                 "icann_domains?": bool,
+                "edits?": str,
+                "withholds?": bool,
             },
             "graphs": [
                 {

@@ -11,7 +11,7 @@ from wholinks.fetch.query import Chunk, Query, Stream, both, together
 from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
 from wholinks.format.layout import STREAMS, Direction, Kind, stamp
 from wholinks.format.manifest import GraphEntry, Release
-from wholinks.names import reverse
+from wholinks.names import range_under, reverse
 from wholinks.stored.blocks import Block, Host
 
 BEST_NAMES = 4096
@@ -82,6 +82,14 @@ class GraphReader:
         ]
         return blocks[:most], len(leaves) == len(numbers) and len(blocks) <= most
 
+    def holds_site(self, name: str) -> Query[bool]:
+        """Whether the host, or any under it, is in the graph."""
+        low, high = range_under(reverse(name))
+        # The first name from `low` on is in the block that could hold `low`, or in the next.
+        (itself,), (blocks, _) = yield from both(self.find([name]), self.blocks_between(low, high, 2))
+        yield from together(block.load([]) for block in blocks)
+        return itself is not None or any(block.hosts_between(low, high) for block in blocks)
+
     def blocks_of_leaf(self, number: int) -> Query[list[Block]]:
         root = yield from self.root()
         leaf = (yield from self._leaves(root, [number]))[number]
@@ -107,7 +115,7 @@ class GraphReader:
         while at < len(ascending):
             starts[number := ascending[at] // size] = at
             at = bisect_left(ascending, (number + 1) * size, at)
-        cards = yield from self._cards(list(starts))
+        cards = yield from self.cards(list(starts))
         records: list[Record] = []
         for (number, card), (start, stop) in zip(cards.items(), pairwise([*starts.values(), at]), strict=True):
             first = number * size
@@ -130,7 +138,7 @@ class GraphReader:
             return records
         return list(map(dict(zip(ascending, records, strict=True)).__getitem__, positions))
 
-    def _cards(self, numbers: Sequence[int]) -> Query[dict[int, Cards]]:
+    def cards(self, numbers: Sequence[int]) -> Query[dict[int, Cards]]:
         root = yield from self.root()
         stream, size, group_size = self._streams["cards"], self.entry["card_hosts"], self.entry["card_group"]
         first, wanted = stamp(self._build, Kind.CARDS), []
@@ -150,7 +158,7 @@ class GraphReader:
     def best_names(self) -> Query[list[str]]:
         """The names that come with the boot data, best first."""
         numbers = range(-(-min(BEST_NAMES, self.hosts) // self.entry["card_hosts"]))
-        return [host for card in (yield from self._cards(numbers)).values() for host in card.hosts]
+        return [host for card in (yield from self.cards(numbers)).values() for host in card.hosts]
 
     def hosts_up_to(self, rank: int) -> Query[int]:
         """How many of this graph's hosts have that rank or a better one."""

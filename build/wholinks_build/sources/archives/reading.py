@@ -17,7 +17,6 @@ from wholinks.errors import InputError, quoted
 from wholinks_build.index.raw import LeftOut, RawGraph
 from wholinks_build.sources.archives.reduce import OTHER_DATES, UNDECODED, Job, Summary, reduce_archive
 from wholinks_build.sources.finding import Found
-from wholinks_build.sources.kept import stamp
 from wholinks_build.sources.limits import MIB
 from wholinks_build.sources.lists.collector import LinkRows, collect
 from wholinks_build.sources.lists.delimited import tab_separated
@@ -26,6 +25,7 @@ from wholinks_build.sources.members import Member
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
 from wholinks_build.work.progress import progress
+from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
 
 # Raise it when the same archive would give another result.
@@ -44,7 +44,7 @@ def read_archives(
     since, until = (day.isoformat() if day else "" for day in (options.since, options.until))
     homes = {
         member: (folder if folder in member.path.parents else cache)
-        / stamp(member.path, member.entry, since, until, _RULES)
+        / key_of(file_version(member.path), member.entry, since, until, _RULES)
         for member in found.archives
     }
     for home in homes.values():

@@ -18,9 +18,9 @@ from typing import TextIO
 from wholinks.errors import quoted
 from wholinks.names import host_of
 from wholinks_build.sources.archives.records import Capture, Captures, DamageError
-from wholinks_build.sources.kept import keep
 from wholinks_build.sources.members import Member, UnreadableError
 from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.work.files import replacing, write_whole
 
 UNDECODED = "undecoded"
 OTHER_DATES = "other dates"
@@ -158,7 +158,8 @@ def _example(page: str, record: int, urls: list[str], base: str | None, scheme: 
 
 def reduce_archive(job: Job) -> None:
     captures = None
-    with keep(job.stem.with_suffix(".tsv")) as output:
+    job.stem.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(job.stem.with_suffix(".tsv")) as draft, draft.open("w", encoding="ascii", newline="\n") as output:
         reducer = _Reducer(job, output)
         summary = reducer.summary
         try:
@@ -170,8 +171,8 @@ def reduce_archive(job: Job) -> None:
             cause = error.cause if isinstance(error, UnreadableError) else str(error)
             summary = Summary(damage=f"record {captures.record if captures else 1}: {cause}")
         summary.size = output.tell()
-    with keep(job.stem.with_suffix(".json")) as output:
-        json.dump(asdict(summary), output)
+    # One that a power cut damaged does not parse, and the archive is read again.
+    write_whole(job.stem.with_suffix(".json"), json.dumps(asdict(summary)).encode(), durable=False)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,9 @@ from wholinks.errors import DataError, InputError, quoted
 from wholinks.info import size_text
 from wholinks.provenance import Level
 from wholinks_build.sources.commoncrawl.release import listed_paths
+from wholinks_build.work.files import draft_name, put_in_place
+from wholinks_build.work.folders import locked
 from wholinks_build.work.progress import progress, say
-from wholinks_build.work.stages import locked, unfinished_name
 
 PREFIX = "commoncrawl:"
 _INDEX_SERVER = "https://index.commoncrawl.org/"
@@ -65,7 +66,7 @@ def fetch_release(name: str, level: Level, with_ranks: bool, mirror: str | None,
 def _releases(server: str, path: Path) -> dict[str, Any]:
     """Each id, newest first, with its stats."""
     path.unlink(missing_ok=True)
-    unfinished_name(path).unlink(missing_ok=True)
+    draft_name(path).unlink(missing_ok=True)
     _download(server + path.name, path)
     try:
         return {
@@ -145,7 +146,7 @@ def _size_of(folder: Path) -> int:
 
 def _download(url: str, path: Path, advance: Callable[[int], object] = int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = unfinished_name(path)
+    unfinished = draft_name(path)
     unfinished.touch()
     advance(unfinished.stat().st_size)
     failures = 0
@@ -159,7 +160,7 @@ def _download(url: str, path: Path, advance: Callable[[int], object] = int) -> N
         else:
             cause = f"status {status}" if status not in (200, 206) else "it sent an error page in its place"
             if status in (200, 206) and _looks_right(unfinished, path):
-                unfinished.replace(path)
+                put_in_place(unfinished, path)
                 return
             if status in (200, 206, 416):
                 unfinished.write_bytes(b"")
