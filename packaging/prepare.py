@@ -13,7 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import deflate
-
 from library import bytecode, library_imports, trimmed_library
 
 PYODIDE = "314.0.7"

@@ -120,8 +120,8 @@ def test_a_lookup_imports_neither_numpy_nor_the_pipeline(built):
         [sys.executable, "-X", "importtime", *command("in", built[0], "b.example")[1:]], capture_output=True, text=True
     )
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "wholinks.graph" in imported
-    assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.index"}
+    assert "wholinks.client" in imported
+    assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.indexing"}
 
 
 def test_the_reader_never_imports_the_builder():

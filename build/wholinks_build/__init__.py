@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wholinks_build.building import build_index, build_site
-    from wholinks_build.library import Index
+    from wholinks_build.live import Index
 
 __all__ = ["Index", "build_index", "build_site"]
 

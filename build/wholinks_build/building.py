@@ -10,23 +10,23 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from wholinks.client import Client
 from wholinks.errors import DataError, InputError
 from wholinks.format.manifest import Manifest, Release, withholds
-from wholinks.graph import Graph
 from wholinks_build import ranking
-from wholinks_build.hosting.profiles import profile_named
-from wholinks_build.index.files import IndexFiles, is_index
-from wholinks_build.index.install import install_index, require_room_for_index
-from wholinks_build.index.pipeline import make_index
-from wholinks_build.levels import Shaping
+from wholinks_build.csr.files import IndexFiles, is_index
+from wholinks_build.csr.install import install_index, require_room_for_index
+from wholinks_build.derive.shaping import Shaping
+from wholinks_build.derive.suffix_list import suffix_rules, suffix_rules_for
+from wholinks_build.derive.withheld import Withheld
+from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.options import BuildOptions
-from wholinks_build.reshape.suffix_list import suffix_rules, suffix_rules_for
-from wholinks_build.reshape.withheld import Withheld
-from wholinks_build.site.assembly import install_site
-from wholinks_build.site.folder import SiteFolder
-from wholinks_build.site.history import Asked, default_release_name, merge_releases, require_release_name
-from wholinks_build.site.releases import ReleaseWriter, read_release
-from wholinks_build.site.settings import blank_manifest, require_drop_list, settings_of, templates_for
+from wholinks_build.output.assembly import install_site
+from wholinks_build.output.folder import SiteFolder
+from wholinks_build.output.history import Asked, default_release_name, merge_releases, require_release_name
+from wholinks_build.output.profiles import profile_named
+from wholinks_build.output.releases import ReleaseWriter, read_release
+from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_of, templates_for
 from wholinks_build.sources.gathering import Sources, snapshot_index
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.summary import Summary, rows_read
@@ -86,7 +86,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             if withheld:
                 for at, release in enumerate(history.releases):
                     if release["name"] in history.kept:
-                        history.releases[at] = writer.withhold(Graph(output), release, withheld, job.stages)
+                        history.releases[at] = writer.withhold(Client(output), release, withheld, job.stages)
                 notes += withheld.notes(manifest)
 
             # What was withheld or removed goes at once.
@@ -129,7 +129,7 @@ class _Job:
         name = default_release_name(facts["provenance"], self.sources.names)
         return self._as_asked(writer.write(name, graphs, rules, self.stages.within("new")))
 
-    def copy_releases(self, site: Graph, writer: ReleaseWriter) -> list[Release]:
+    def copy_releases(self, site: Client, writer: ReleaseWriter) -> list[Release]:
         releases = [site.site.release(site.release)] if site.release else site.manifest["releases"]
         if len(releases) > 1 and (self.options.release or self.options.date):
             option = "--release" if self.options.release else "--date"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from wholinks.dates import parse_date
 from wholinks.errors import InputError, quoted
+from wholinks.format.dates import parse_date
 from wholinks.format.manifest import TEXTS
 from wholinks_build.sources.options import SourceOptions
 

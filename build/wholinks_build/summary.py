@@ -6,9 +6,9 @@ from pathlib import Path
 
 from wholinks.format.manifest import GraphEntry, Release, data_files
 from wholinks.info import size_text
-from wholinks_build.index.files import Facts, IndexFiles
-from wholinks_build.index.raw import LeftOut, RawGraph
-from wholinks_build.site.history import History
+from wholinks_build.csr.files import Facts, IndexFiles
+from wholinks_build.indexing.raw import LeftOut, RawGraph
+from wholinks_build.output.history import History
 
 
 @dataclass

@@ -11,13 +11,13 @@ from wholinks.errors import DataError, InputError, UnknownHostError, WholinksErr
 if TYPE_CHECKING:
     from os import PathLike
 
-    from wholinks.graph import Graph
+    from wholinks.client import Client
 
 __all__ = ["DataError", "InputError", "UnknownHostError", "WholinksError", "open"]
 
 
-def open(site: "str | PathLike[str]", release: str | None = None) -> "Graph":
+def open(site: "str | PathLike[str]", release: str | None = None) -> "Client":
     """Open a site's folder, its URL or a packed `.zip`. `site#name` or `release` picks a release."""
-    from wholinks.graph import Graph  # The browser imports this package too, and has its own driver.
+    from wholinks.client import Client  # The browser imports this package too, and has its own driver.
 
-    return Graph(site, release)
+    return Client(site, release)

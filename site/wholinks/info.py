@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wholinks.dates import release_date
+from wholinks.format.dates import release_date
 from wholinks.format.manifest import GraphEntry, Manifest, Release, data_files
 
 COMMON_CRAWL_TERMS = "https://commoncrawl.org/terms-of-use"

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from wholinks.engine.answer import Answer
+from wholinks.engine.asking import Listing, begin, page
+from wholinks.engine.inquiry import Graphs
+from wholinks.engine.question import Question
 from wholinks.errors import InputError, quoted
 from wholinks.fetch.fetcher import Fetcher
 from wholinks.fetch.places import Place, is_url
@@ -12,12 +16,8 @@ from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import open_zip, read_part
 from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import LARGEST_MANIFEST, Manifest, Release, data_files, parse_manifest
-from wholinks.questions.answer import Answer
-from wholinks.questions.asking import Listing, begin, page
+from wholinks.graph.graph import Graph
 from wholinks.questions.diff import begin_diff
-from wholinks.questions.inquiry import Graphs
-from wholinks.questions.question import Question
-from wholinks.stored.reader import GraphReader
 
 T = TypeVar("T")
 
@@ -77,7 +77,7 @@ class Site:
 
     def graphs_of(self, release: Release) -> Graphs:
         """Of any release whose data lies here, whatever the manifest calls it."""
-        return {entry["level"]: GraphReader(self.data, release, entry) for entry in release["graphs"]}
+        return {entry["level"]: Graph(self.data, release, entry) for entry in release["graphs"]}
 
     def boot(self, release: str | None = None) -> Plan[None]:
         """Load a release's boot files, in one round, unless that has been done."""

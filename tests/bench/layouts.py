@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from support.matrices import power_law_matrix
 from wholinks_build import Index, build_index
-from wholinks_build.index.files import Csr, IndexFiles
+from wholinks_build.csr.files import Csr, IndexFiles
 from wholinks_build.work.arrays import frozen
 
 QUESTIONS = 2000

@@ -18,7 +18,7 @@ from scipy.sparse.linalg import LinearOperator, bicgstab
 from sknetwork.ranking import PageRank
 
 from support.matrices import power_law_matrix, save_links
-from wholinks_build.index.files import Csr
+from wholinks_build.csr.files import Csr
 from wholinks_build.ranking import pagerank
 from wholinks_build.ranking.result import Stop
 from wholinks_build.ranking.sweeps import open_graph

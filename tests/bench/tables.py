@@ -82,11 +82,11 @@ def read_with_wholinks(path, jobs, memory):
     """The number of distinct links. Parts number their names apart, so those are merged first."""
     import numpy as np
 
-    from wholinks_build.index.name_table import NameTable
+    from wholinks_build.csr.name_table import NameTable
     from wholinks_build.sources.files import read_files
-    from wholinks_build.sources.lists.interner import Interner
-    from wholinks_build.sources.lists.table import PADDING, Cells
     from wholinks_build.sources.options import SourceOptions
+    from wholinks_build.sources.tables.interner import Interner
+    from wholinks_build.sources.tables.table import PADDING, Cells
     from wholinks_build.work.workers import start_workers
 
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch, start_workers(memory, jobs) as workers:

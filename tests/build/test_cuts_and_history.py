@@ -5,7 +5,7 @@ import pytest
 import wholinks
 from support.graphs import files_in, hosts_of, neighbours, random_links, site_of
 from support.plain import Plain, domain, under
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 from wholinks_build import build_site
 
 LINKS = random_links(11, 600, 5000)

@@ -11,10 +11,10 @@ from support.plain import reversed_name
 from support.workers import cramped
 from wholinks import InputError
 from wholinks_build import Index, build_index
-from wholinks_build.index.name_sort import distinct, positions
-from wholinks_build.index.name_table import NameTable
-from wholinks_build.index.pipeline import make_index
-from wholinks_build.index.raw import PairFile, Part, RawGraph
+from wholinks_build.csr.name_sort import distinct, positions
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.indexing.raw import PairFile, Part, RawGraph
 from wholinks_build.work.stages import Stages
 
 

@@ -18,10 +18,10 @@ from sources.warcs import response
 from support.graphs import command, files_in, random_links, run, write_links
 from support.inspection import names_of, releases_of
 from support.workers import interrupted
-from wholinks.dates import common_crawl_date, date_in, parse_date
+from wholinks.format.dates import common_crawl_date, date_in, parse_date
 from wholinks_build import Index, build_index, build_site
 from wholinks_build.hosting.verify import verify
-from wholinks_build.index import pipeline
+from wholinks_build.indexing import pipeline
 
 
 def links(seed):

@@ -8,11 +8,11 @@ import wholinks
 from bench.generator import Release
 from support.graphs import files_in, hosts_of, neighbours, random_links, read_links, site_of, write_links
 from support.workers import cramped
+from wholinks.engine.asking import ask
+from wholinks.engine.question import Question
 from wholinks.fetch.query import together
-from wholinks.questions.asking import ask
-from wholinks.questions.question import Question
 from wholinks_build import build_index, build_site, building
-from wholinks_build.index.files import Csr, IndexFiles
+from wholinks_build.csr.files import Csr, IndexFiles
 from wholinks_build.shards import cards
 from wholinks_build.shards import graph as shards
 from wholinks_build.work.arrays import mapped
@@ -124,7 +124,7 @@ def test_offsets_and_addresses_past_32_bits(tmp_path, monkeypatch):
         blocks.sections[0, 2] = 65 << 26
         return blocks
 
-    monkeypatch.setattr("wholinks_build.site.releases.write_graph", with_far_lists)
+    monkeypatch.setattr("wholinks_build.output.releases.write_graph", with_far_lists)
     monkeypatch.setattr(shards, "write_blocks", after_far_shards)
     links |= {(f"h{number}.aaa", f"h{number % 9}.aaa") for number in range(9, 700)}
     check_every_list(site_of(links, tmp_path, level="host"), links)

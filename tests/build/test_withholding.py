@@ -13,8 +13,8 @@ from support.graphs import files_in, hosts_of, random_links, run, write_links
 from support.inspection import holders, names_of, releases_of
 from support.plain import Plain, under
 from wholinks_build import build_index, build_site
+from wholinks_build.derive.withheld import Withheld
 from wholinks_build.hosting.verify import verify
-from wholinks_build.reshape.withheld import Withheld
 from wholinks_build.sources.host_list import read_host_list
 
 PUBLIC = random_links(1, 20, 40)

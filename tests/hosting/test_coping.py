@@ -10,7 +10,7 @@ from wholinks.errors import DataError, InputError
 from wholinks.fetch import fetcher
 from wholinks.fetch.cache import Cache
 from wholinks.fetch.protocol import TIMED_OUT, Reply
-from wholinks.fetch.replies import Patience, fault_in
+from wholinks.fetch.replies import Retries, fault_in
 
 LIMIT = 30
 
@@ -65,13 +65,13 @@ def test_the_cache_is_bounded_and_keeps_what_is_in_use():
 @pytest.mark.parametrize("order", range(64))
 def test_any_mix_of_waits_and_stalls_ends_within_half_a_minute(order):
     replies = [Reply(429, headers={"retry-after": "3600"}), Reply(0, failure=TIMED_OUT)]
-    patience, seconds = Patience(), []
+    retries, seconds = Retries(), []
 
     def go_on():
         for turn in range(100):
             reply = replies[order >> turn & 1]
-            seconds.append(patience.delay + (7 if reply.status == 0 else 0))
-            patience.bear([("file", fault_in(reply))])
+            seconds.append(retries.delay + (7 if reply.status == 0 else 0))
+            retries.record_or_raise([("file", fault_in(reply))])
 
     with pytest.raises(DataError):
         go_on()

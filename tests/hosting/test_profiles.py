@@ -10,8 +10,8 @@ from hosting.versions import OLD, other_links, version_at
 from support.graphs import files_in, site_of
 from support.servers import serve
 from wholinks.errors import InputError
-from wholinks_build.hosting import profiles
 from wholinks_build.hosting.verify import verify
+from wholinks_build.output import profiles
 
 HOST_FILES = {
     "generic": set(),
@@ -59,7 +59,7 @@ def test_a_site_too_large_is_refused_before_any_shard_with_a_top_that_fits(tmp_p
     small = replace(profiles.PROFILES["github-pages"], most_bytes=profiles._PAGE_BYTES + 120_000)
     monkeypatch.setitem(profiles.PROFILES, "github-pages", small)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="--data-url") as refusal:  # noqa: PT012
-        patch.setattr("wholinks_build.site.releases.write_graph", None)
+        patch.setattr("wholinks_build.output.releases.write_graph", None)
         site_of(OLD, tmp_path, host="github-pages")
     assert not (tmp_path / "site").exists()
     site = site_of(OLD, tmp_path, host="github-pages", top=int(re.search(r"--top (\d+)", str(refusal.value))[1]))

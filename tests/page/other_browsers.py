@@ -16,7 +16,7 @@ import urllib3
 
 from page.sites import HUB, VIEWS, pack, serve, small_site
 from support.browser import answer, chromium
-from wholinks_build.pages import viewer
+from wholinks_build.prerender import viewer
 
 BROWSERS = {
     "firefox": (

@@ -11,12 +11,12 @@ import pytest
 import wholinks
 from page.sites import HUB, OTHER, RIVAL, build, serve, small_links, write_links
 from support.browser import answer, shown_hosts
+from wholinks.engine import inquiry
 from wholinks.errors import WholinksError
 from wholinks.page.address import parse
 from wholinks.page.host import TABS
 from wholinks.page.views import failed_view, view_of
-from wholinks.questions import inquiry
-from wholinks_build.pages.markup import Markup
+from wholinks_build.prerender.markup import Markup
 
 CHOICES = {
     "host": [HUB, f"www.{HUB}", "lonely.org", "site5.com", "ac.uk", "absent.example", "[2001:db8::1]", "de"],

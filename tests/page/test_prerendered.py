@@ -14,9 +14,9 @@ import wholinks
 from page.sites import HUB, build, serve, write_links
 from support.browser import answer, ask, shown_hosts
 from wholinks.errors import InputError
-from wholinks_build.pages import site_files
-from wholinks_build.pages.runtime import current_reader
-from wholinks_build.pages.templates import Templates
+from wholinks_build.prerender import site_files
+from wholinks_build.prerender.runtime import current_reader
+from wholinks_build.prerender.templates import Templates
 
 # Links to pre-rendered pages are the one difference.
 CONTENT = """() => {

@@ -4,7 +4,7 @@ import pytest
 
 from page.sites import HUB, VIEWS, pack
 from support.browser import answer, ask, search, shown_hosts, shown_text
-from wholinks_build.pages import viewer
+from wholinks_build.prerender import viewer
 
 pytestmark = pytest.mark.browser
 

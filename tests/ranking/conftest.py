@@ -1,7 +1,7 @@
 import pytest
 
 from support.matrices import save_links
-from wholinks_build.index.files import Csr
+from wholinks_build.csr.files import Csr
 from wholinks_build.ranking.sweeps import open_graph
 from wholinks_build.work.workers import start_workers
 

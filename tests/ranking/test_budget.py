@@ -48,5 +48,5 @@ def test_vectors_larger_than_the_budget_stay_out_of_memory(name, tmp_path):
 
 
 def test_importing_rankings_and_the_library_does_not_load_scipy_sparse():
-    code = "import sys, wholinks_build.library; assert 'scipy.sparse' not in sys.modules"
+    code = "import sys, wholinks_build.live; assert 'scipy.sparse' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

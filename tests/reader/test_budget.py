@@ -137,6 +137,6 @@ def test_first_pages_of_real_graphs(real_data, tmp_path, name):
     build_site(real_data / f"{name}.tsv.gz", tmp_path / "site")
     best = [row.host for row in wholinks.open(tmp_path / "site").top(limit=20_000)]
     for host in best[:100] + best[100:2000:15] + best[2000::400]:
-        for ask in (wholinks.graph.Graph.inbound, wholinks.graph.Graph.outbound):
+        for ask in (wholinks.client.Client.inbound, wholinks.client.Client.outbound):
             _, rounds, requests, size = cost(tmp_path / "site", partial(ask, host=host, limit=50))
             assert (rounds <= 2, requests <= 60, size <= 128_000) == (True, True, True), (host, rounds, requests, size)

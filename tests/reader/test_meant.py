@@ -10,9 +10,9 @@ from support.plain import domain
 from wholinks.names import host_of, reverse
 from wholinks.suffixes import domain_of
 from wholinks_build import build_site
-from wholinks_build.index.name_table import NameTable
-from wholinks_build.reshape.folding import domains_of, suffix_ranges
-from wholinks_build.reshape.suffix_list import suffix_rules
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.derive.folding import domains_of, suffix_ranges
+from wholinks_build.derive.suffix_list import suffix_rules
 
 RULES = frozenset(suffix_rules())
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from wholinks.names import reverse
-from wholinks_build.index.name_table import NameTable
-from wholinks_build.index.raw import RawGraph
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.files import read_files
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.work.workers import start_workers

@@ -17,7 +17,7 @@ from warcio import ArchiveIterator
 
 from sources.warcs import record, response
 from wholinks.errors import InputError
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 
 PAGE = b'<p>Some text. <a href="http://b.org/">b</a>'
 AB = {("a.org", "b.org")}
@@ -225,10 +225,10 @@ def test_every_damaged_archive_is_listed_and_can_be_skipped(read, tmp_path):
 
 
 def test_only_new_and_changed_archives_are_read_again(read, tmp_path, monkeypatch):
-    from wholinks_build.sources.archives import reading
+    from wholinks_build.sources.archives import collection
 
-    done, reduce = [], reading.reduce_archive
-    monkeypatch.setattr(reading, "reduce_archive", lambda job: (done.append(job.member.path.name), reduce(job)))
+    done, reduce = [], collection.reduce_archive
+    monkeypatch.setattr(collection, "reduce_archive", lambda job: (done.append(job.member.path.name), reduce(job)))
     (folder := tmp_path / "crawl").mkdir()
     (folder / "1.warc").write_bytes(GOOD)
     first = read(folder)

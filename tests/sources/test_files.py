@@ -15,7 +15,7 @@ import pytest
 
 from sources.warcs import record, response
 from wholinks.errors import InputError
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 
 MIB = 1 << 20
 TEXT = "".join(f"{number}.org\tb.org\n" for number in range(500)).encode()

@@ -6,9 +6,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from wholinks.names import host_of, range_under, reverse, unicode_form
-from wholinks_build.sources.lists.hosts import Hosts, host_in
-from wholinks_build.sources.lists.interner import Interner
-from wholinks_build.sources.lists.table import Cells
+from wholinks_build.sources.tables.hosts import Hosts, host_in
+from wholinks_build.sources.tables.interner import Interner
+from wholinks_build.sources.tables.table import Cells
 
 names = st.lists(st.text("abz09_-", min_size=1, max_size=12), min_size=1, max_size=5).map(".".join)
 fragments = st.sampled_from(

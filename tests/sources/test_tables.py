@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from wholinks.errors import InputError
-from wholinks_build.sources.lists import text as text_module
+from wholinks_build.sources.tables import text as text_module
 
 AB = {("a.org", "b.org")}
 TWO = AB | {("c.org", "d.org")}
@@ -181,7 +181,7 @@ def test_what_a_csv_writer_wrote_is_read_wherever_blocks_end(read, rows, delimit
     csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([("text", "source", "target"), *rows])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_module, "BLOCK", block)
-        patch.setattr("wholinks_build.sources.lists.formats.HEAD_ROWS", 8)
+        patch.setattr("wholinks_build.sources.tables.sniffing.HEAD_ROWS", 8)
         found = read(written.getvalue())
     assert (found.links, found.raw.rows) == ({(a, url.split("/")[2]) for _, a, url in rows}, len(rows))
 

@@ -4,7 +4,7 @@ import gzip
 
 import wholinks
 from support.graphs import files_in
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 
 
 def links_of(graph, release=None, level="host"):

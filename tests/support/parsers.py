@@ -8,17 +8,17 @@ from pathlib import Path
 
 from wholinks import WholinksError
 from wholinks.drivers.driver import Driver
+from wholinks.engine.asking import ask
+from wholinks.engine.question import Question
 from wholinks.fetch.places import Place
 from wholinks.format.chunks import Leaf, Root, decode
 from wholinks.format.fields import open_frame
 from wholinks.format.manifest import parse_manifest
-from wholinks.formats import Writer
 from wholinks.info import site_info
 from wholinks.names import host_of, reverse, unicode_form
-from wholinks.questions.asking import ask
-from wholinks.questions.question import Question
 from wholinks.site import Site
 from wholinks.suffixes import domain_of
+from wholinks.writers import Writer
 
 SITE = Path(__file__).parents[1] / "fixtures" / "format-1" / "site"
 QUESTIONS = [

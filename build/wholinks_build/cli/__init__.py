@@ -7,9 +7,9 @@ from typing import NoReturn
 
 import click
 
+from wholinks.commands.terminal import printable
 from wholinks.errors import WholinksError
 from wholinks_build.cli import building, hosting, lists, sites, snapshots
-from wholinks_build.cli.output import printable
 
 _INTERRUPTED = 130
 

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import wholinks_build
+from wholinks.commands.terminal import tell
 from wholinks_build.cli.options import no_drop_option, no_filters, stacked
-from wholinks_build.cli.output import tell
 
 
 def _columns(context: click.Context, option: click.Parameter, value: str | None) -> tuple[str, ...] | None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from wholinks.commands.terminal import printable, tell
 from wholinks.errors import DataError
 from wholinks_build.cli.options import no_drop_option, no_filters, site_argument
-from wholinks_build.cli.output import printable, tell
 
 
 @click.command()

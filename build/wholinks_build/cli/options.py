@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from wholinks.formats import FORMATS
+from wholinks.writers import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

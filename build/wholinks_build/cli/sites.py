@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from wholinks.graph import Graph
+from wholinks.client import Client
+from wholinks.commands.terminal import printable, tell
 from wholinks.info import size_text
 from wholinks_build.cli.options import release_option, site_argument
-from wholinks_build.cli.output import printable, tell
 
 _SOURCES_SHOWN = 5
 
@@ -24,7 +24,7 @@ def info(site: str, release: str | None, style: str) -> None:
 
     Example: wholinks info my-site --format json
     """
-    facts = Graph(site, release).info()
+    facts = Client(site, release).info()
     if style == "json":
         click.echo(json.dumps(facts, indent=2))
         return

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from wholinks.commands.terminal import tell
 from wholinks.info import size_text
 from wholinks.provenance import LEVELS, Level
 from wholinks_build.cli.options import no_filters, release_option, site_argument
-from wholinks_build.cli.output import tell
 
 
 @click.command()

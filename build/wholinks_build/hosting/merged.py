@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from wholinks.client import Client
 from wholinks.drivers.driver import Driver
 from wholinks.errors import InputError
 from wholinks.fetch.protocol import Reply, Request
 from wholinks.format.manifest import Manifest, Release, withholds
-from wholinks.graph import Graph
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket
-from wholinks_build.pages.templates import Templates
-from wholinks_build.site.assembly import pages_of
-from wholinks_build.site.history import History, same_sources
+from wholinks_build.output.assembly import pages_of
+from wholinks_build.output.history import History, same_sources
+from wholinks_build.prerender.templates import Templates
 
 
-def open_merged(manifest: Manifest, at_hand: Mapping[str, Path], bucket: Bucket) -> Graph:
+def open_merged(manifest: Manifest, at_hand: Mapping[str, Path], bucket: Bucket) -> Client:
     """It reads each data file from this machine if it is `at_hand`, and otherwise from the bucket."""
-    return Graph.from_manifest(manifest, bucket.url, _DiskThenBucket(at_hand, bucket))
+    return Client.from_manifest(manifest, bucket.url, _DiskThenBucket(at_hand, bucket))
 
 
 def needs_drop_list(published: list[Release], history: History) -> bool:
@@ -34,7 +34,7 @@ def needs_drop_list(published: list[Release], history: History) -> bool:
     )
 
 
-def pages_for(merged: Graph, local: Graph, built: Mapping[str, bytes], templates: Templates) -> dict[str, bytes]:
+def pages_for(merged: Client, local: Client, built: Mapping[str, bytes], templates: Templates) -> dict[str, bytes]:
     """The pages for other releases than the folder's, since each has a picker that lists them."""
     if any(built.get(name, page) != page for name, page in pages_of(local, templates).items()):
         raise InputError(

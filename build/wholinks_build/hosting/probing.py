@@ -6,17 +6,17 @@ from binascii import crc32
 from collections.abc import Sequence
 from contextlib import closing
 
+from wholinks.client import Client
 from wholinks.drivers.http import FINAL_URL, HttpClient, origin_of
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.protocol import Reply, Request
 from wholinks.fetch.replies import fault_in
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import LARGEST_MANIFEST, DataFile, data_files
-from wholinks.graph import Graph
 from wholinks.info import size_text
 from wholinks_build.hosting.findings import Report
-from wholinks_build.hosting.profiles import FOR_GOOD
-from wholinks_build.site.folder import Ledger
+from wholinks_build.output.folder import Ledger
+from wholinks_build.output.profiles import IMMUTABLE
 
 _SAMPLED_FILES = 64
 _PROBE_BYTES = 64
@@ -29,7 +29,7 @@ _UPLOAD = "Upload the whole folder again, unchanged, and see that the host serve
 _RANGES = "Turn on range requests, or build with --host cloudflare-pages for small files, or use --data-url."
 
 
-def judge_host(graph: Graph) -> Report:
+def judge_host(graph: Client) -> Report:
     report = Report(f"how {graph.site.location} is served")
     if graph.site.data.members is None:
         home, data = graph.site.location, graph.site.data.base
@@ -129,7 +129,7 @@ class _Probe:
         for attempt in range(1, _TRIES):
             faults = {request: fault_in(reply) for request, reply in replies.items()}
             if again := [
-                request for request, fault in faults.items() if fault and fault.passing and not fault.timed_out
+                request for request, fault in faults.items() if fault and fault.retryable and not fault.timed_out
             ]:
                 time.sleep(attempt / 2)
                 replies.update(zip(again, self._client.send(again), strict=True))
@@ -137,7 +137,7 @@ class _Probe:
 
     def _arrived(self, url: str, reply: Reply, checksum: int | None = None) -> bool:
         if fault := fault_in(reply):
-            fix = "Try again later. If it lasts, move to a host with higher limits." if fault.passing else _UPLOAD
+            fix = "Try again later. If it lasts, move to a host with higher limits." if fault.retryable else _UPLOAD
             self._report.error(f"{url}: {fault.cause}.", fix)
         elif checksum not in (None, crc32(reply.body)):
             self._report.error(f"{url} is damaged: it fails its checksum.", _UPLOAD)
@@ -178,7 +178,7 @@ class _Probe:
         if (_max_age(reply) or 0) < _DAY:
             self._report.warning(
                 f"{what} never change, but are not cached for long, so visitors load them again.",
-                f"If the host allows, serve data/ and runtime/ with `Cache-Control: {FOR_GOOD}`.",
+                f"If the host allows, serve data/ and runtime/ with `Cache-Control: {IMMUTABLE}`.",
             )
 
     def _typed(self, url: str, reply: Reply, due: str) -> None:

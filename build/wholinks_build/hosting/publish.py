@@ -15,14 +15,14 @@ from wholinks.errors import DataError, InputError
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest, withholds
 from wholinks.info import size_text
+from wholinks_build.derive.withheld import Withheld
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
 from wholinks_build.hosting.merged import needs_drop_list, open_merged, pages_for
-from wholinks_build.hosting.profiles import FOR_GOOD, profile_named
-from wholinks_build.reshape.withheld import Withheld
-from wholinks_build.site.folder import Ledger, is_immutable
-from wholinks_build.site.history import Asked, History, merge_releases
-from wholinks_build.site.releases import ReleaseWriter
-from wholinks_build.site.settings import require_drop_list, templates_for
+from wholinks_build.output.folder import Ledger, is_immutable
+from wholinks_build.output.history import Asked, History, merge_releases
+from wholinks_build.output.profiles import IMMUTABLE, profile_named
+from wholinks_build.output.releases import ReleaseWriter
+from wholinks_build.output.settings import require_drop_list, templates_for
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.work.folders import locked
 from wholinks_build.work.progress import progress, say
@@ -203,7 +203,7 @@ class _Upload:
 
     def _put(self, name: str, content: bytes, **condition: str) -> None:
         # A proxy that compressed the data would break its ranges.
-        caching = FOR_GOOD + ", no-transform" * name.startswith("data/") if is_immutable(name) else "no-cache"
+        caching = IMMUTABLE + ", no-transform" * name.startswith("data/") if is_immutable(name) else "no-cache"
         content_type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
         self._bucket.put(name, content, content_type, caching, **condition)
 

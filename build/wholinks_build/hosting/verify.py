@@ -10,19 +10,19 @@ from typing import Any
 
 from isal.isal_zlib import crc32
 
+from wholinks.client import Client
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.places import Place, is_url
 from wholinks.fetch.query import Query
 from wholinks.format.layout import DIRECTIONS, HEAD, LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
-from wholinks.graph import Graph
+from wholinks.graph.graph import Graph
+from wholinks.graph.scan import every_block
 from wholinks.info import size_text
-from wholinks.stored.reader import GraphReader
-from wholinks.stored.whole import every_block
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
 from wholinks_build.hosting.ranks import RankCheck
-from wholinks_build.site.folder import Ledger
+from wholinks_build.output.folder import Ledger
 from wholinks_build.work.arrays import spans
 from wholinks_build.work.progress import progress
 
@@ -34,7 +34,7 @@ _LOCAL_HEADER = Struct("<4s2xHH4xI8xHH")
 
 def verify(location: str | os.PathLike[str], published: Manifest | None = None) -> Report:
     """Raises, as any reader does, where not even the manifest can be read."""
-    with Graph(location) as graph:
+    with Client(location) as graph:
         if is_url(graph.site.location):
             report = judge_host(graph)
             if published not in (None, graph.manifest):
@@ -66,7 +66,7 @@ def _reader(place: Place) -> Callable[[str], bytes | None]:
     return read
 
 
-def _check_files(graph: Graph, report: Report) -> None:
+def _check_files(graph: Client, report: Report) -> None:
     place, data = graph.site.data, data_files(graph.manifest["releases"])
     read = _reader(place)
     checksums = {name: file.crc32 for name, file in data.items()} | {MANIFEST: crc32(dump_manifest(graph.manifest))}
@@ -126,7 +126,7 @@ def _check_zip(place: Place, report: Report) -> None:
         report.error(f"{place.base} is damaged: its directory does not match its table of contents.", _FIX)
 
 
-def _check_chunks(graph: Graph, report: Report) -> None:
+def _check_chunks(graph: Client, report: Report) -> None:
     """Checksums show that the files are as they were written, and this that they were written right."""
     readers = [
         reader for release in graph.manifest["releases"] for reader in graph.site.graphs(release["name"]).values()
@@ -141,7 +141,7 @@ def _check_chunks(graph: Graph, report: Report) -> None:
     report.checked += ", and every chunk in them"
 
 
-def _decode_all(graph: Graph, reader: GraphReader) -> Iterator[int]:
+def _decode_all(graph: Client, reader: Graph) -> Iterator[int]:
     """Yields the number of hosts in each block that is done."""
 
     def run(query: Query[Any]) -> None:

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wholinks.errors import InputError, quoted
-from wholinks_build.index.files import Csr
+from wholinks_build.csr.files import Csr
 from wholinks_build.ranking.harmonic import harmonic
 from wholinks_build.ranking.pagerank import pagerank
 from wholinks_build.ranking.result import Scores
 from wholinks_build.ranking.spectral import authority, eigenvector, katz
-from wholinks_build.ranking.sweeps import Graph, indegree, open_graph
+from wholinks_build.ranking.sweeps import BlockedGraph, indegree, open_graph
 from wholinks_build.work.workers import Workers
 
 __all__ = ["RANKINGS", "Scores", "harmonic", "named", "pagerank", "scores"]
 
-RANKINGS: dict[str, Callable[[Graph], Scores]] = {
+RANKINGS: dict[str, Callable[[BlockedGraph], Scores]] = {
     "pagerank": pagerank,
     "harmonic": harmonic,
     "indegree": indegree,
@@ -28,7 +28,7 @@ RANKINGS: dict[str, Callable[[Graph], Scores]] = {
 }
 
 
-def named(name: str) -> Callable[[Graph], Scores]:
+def named(name: str) -> Callable[[BlockedGraph], Scores]:
     if name not in RANKINGS:
         raise InputError(f"There is no ranking {quoted(name)}. Choose from {', '.join(RANKINGS)}.")
     return RANKINGS[name]

@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wholinks_build.index.files import Csr
+from wholinks_build.csr.files import Csr
 from wholinks_build.ranking.result import Vector
-from wholinks_build.ranking.sweeps import Graph, Rows
+from wholinks_build.ranking.sweeps import BlockedGraph, Rows
 from wholinks_build.work.arrays import Ids, Offsets, frozen
 from wholinks_build.work.kernel import kernel
 
 
-def linking_hosts(graph: Graph) -> Ids:
+def linking_hosts(graph: BlockedGraph) -> Ids:
     """The ids of the hosts with a link out, ascending."""
     out = graph.outbound
     hosts = graph.zeros(sum(graph.each(out, lambda block: int(np.count_nonzero(out.degrees(block))))), np.uint32)
@@ -30,7 +30,7 @@ def linking_hosts(graph: Graph) -> Ids:
 class Core:
     """Row `i` stands for host `hosts[i]`. `current` and `following` are an iteration's two vectors, by row."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: BlockedGraph) -> None:
         self.graph = graph
         self.hosts = frozen(linking_hosts(graph))
         self.size = len(self.hosts)

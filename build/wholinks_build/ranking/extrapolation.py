@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from wholinks_build.ranking.result import Vector
-from wholinks_build.ranking.sweeps import Graph, Rows
+from wholinks_build.ranking.sweeps import BlockedGraph, Rows
 
 WINDOW = 6
 # Steps are often nearly parallel. This keeps the equations for their mix solvable.
@@ -18,7 +18,7 @@ _RIDGE = 1e-13
 
 
 class Extrapolation:
-    def __init__(self, graph: Graph, rows: Rows) -> None:
+    def __init__(self, graph: BlockedGraph, rows: Rows) -> None:
         self.graph, self.rows = graph, rows
         self.steps = [graph.zeros(rows.hosts, np.float64) for _ in range(WINDOW)]
         """The caller writes here by how much each of its last rounds moved the vector, oldest first."""

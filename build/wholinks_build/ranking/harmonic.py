@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wholinks.errors import InputError
 from wholinks_build.ranking.core import linking_hosts
 from wholinks_build.ranking.result import Scores, Vector
-from wholinks_build.ranking.sweeps import Graph
+from wholinks_build.ranking.sweeps import BlockedGraph
 from wholinks_build.work.arrays import Ids, Offsets, frozen, spans
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.progress import progress
@@ -25,7 +25,7 @@ _SEARCHES = 64
 _UNIT = 720720 << 12
 
 
-def harmonic(graph: Graph, samples: int | None = None) -> Scores:
+def harmonic(graph: BlockedGraph, samples: int | None = None) -> Scores:
     """Searches from at most `samples` hosts. If that is all that link, the scores are exact."""
     if samples is not None and samples < 1:
         raise InputError(f"samples must be at least 1, not {samples}.")
@@ -64,7 +64,7 @@ class _Search:
     While few links leave the frontier, one thread follows them. Otherwise every host asks its linkers.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: BlockedGraph) -> None:
         self.graph = graph
         self.few = max(_SEARCHES, min((graph.hosts + graph.links) // 8, graph.spare_memory // 256))
         self.frontiers = graph.zeros(2 * self.few, np.uint32).reshape(2, -1)

@@ -10,11 +10,13 @@ from wholinks.errors import InputError
 from wholinks_build.ranking.core import Core
 from wholinks_build.ranking.extrapolation import Extrapolation
 from wholinks_build.ranking.result import DEFAULT_STOP, Scores, Stop, Vector
-from wholinks_build.ranking.sweeps import Graph
+from wholinks_build.ranking.sweeps import BlockedGraph
 from wholinks_build.work.arrays import Ids
 
 
-def pagerank(graph: Graph, damping: float = 0.85, jumps: Vector | None = None, stop: Stop = DEFAULT_STOP) -> Scores:
+def pagerank(
+    graph: BlockedGraph, damping: float = 0.85, jumps: Vector | None = None, stop: Stop = DEFAULT_STOP
+) -> Scores:
     """Scores that sum to 1, and are within the tolerance of the true ones in the L1 norm.
 
     `jumps` is by id the chance that a jump lands on each host. By default all are alike.

@@ -8,7 +8,7 @@ import numpy as np
 from wholinks.errors import InputError
 from wholinks_build.ranking.core import Core
 from wholinks_build.ranking.result import DEFAULT_STOP, Scores, Stop, Vector
-from wholinks_build.ranking.sweeps import Graph, Rows
+from wholinks_build.ranking.sweeps import BlockedGraph, Rows
 
 # Keeps every entry positive, which the bound on the eigenvalue needs, and clear of slow subnormal numbers.
 _FLOOR = 1e-150
@@ -18,7 +18,7 @@ _DEFAULT_FACTOR_STOP = Stop(1e-2, 30)
 _LIMIT_STOP = Stop(1e-7)
 
 
-def eigenvector(graph: Graph, stop: Stop = DEFAULT_STOP) -> Scores:
+def eigenvector(graph: BlockedGraph, stop: Stop = DEFAULT_STOP) -> Scores:
     """The leading left eigenvector, of length 1. A graph with links but no cycle has none to converge to."""
     core = Core(graph)
     converged = not graph.links or stop.reached("eigenvector", _PowerMethod(core).rounds())
@@ -26,7 +26,7 @@ def eigenvector(graph: Graph, stop: Stop = DEFAULT_STOP) -> Scores:
     return Scores.iterated(_of_length_one(graph, values), "eigenvector", converged)
 
 
-def katz(graph: Graph, factor: float | None = None, stop: Stop = DEFAULT_STOP) -> Scores:
+def katz(graph: BlockedGraph, factor: float | None = None, stop: Stop = DEFAULT_STOP) -> Scores:
     """The walks that end at each host, with one of k steps counted as `factor ** k`, scaled to length 1.
 
     The factor must be below 1 over the largest eigenvalue. By default it is about half of that, and at most 0.1.
@@ -61,7 +61,7 @@ def katz(graph: Graph, factor: float | None = None, stop: Stop = DEFAULT_STOP) -
     return Scores.iterated(_of_length_one(graph, values), "katz", converged)
 
 
-def hits(graph: Graph, stop: Stop = DEFAULT_STOP) -> tuple[Scores, Scores]:
+def hits(graph: BlockedGraph, stop: Stop = DEFAULT_STOP) -> tuple[Scores, Scores]:
     """Hub and authority scores. Each sum to 1."""
     hubs, authorities = graph.zeros(graph.hosts, np.float64), graph.zeros(graph.hosts, np.float64)
     for vector in (hubs, authorities):
@@ -81,7 +81,7 @@ def hits(graph: Graph, stop: Stop = DEFAULT_STOP) -> tuple[Scores, Scores]:
     return Scores.iterated(hubs, "hub", converged), Scores.iterated(authorities, "authority", converged)
 
 
-def authority(graph: Graph) -> Scores:
+def authority(graph: BlockedGraph) -> Scores:
     return hits(graph)[1]
 
 
@@ -138,7 +138,7 @@ def _replace(old: Vector, new: Vector) -> float:
     return change
 
 
-def _of_length_one(graph: Graph, values: Vector) -> Vector:
+def _of_length_one(graph: BlockedGraph, values: Vector) -> Vector:
     length = math.sqrt(graph.total(graph.inbound, lambda block: float(np.square(values[block]).sum())))
     values /= length or 1
     return values

@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wholinks_build.index.files import Csr
+from wholinks_build.csr.files import Csr
 from wholinks_build.ranking.result import Scores, Vector
 from wholinks_build.work.arrays import Ids, Offsets, Scalar, frozen, zeros_within
 from wholinks_build.work.kernel import kernel
@@ -49,7 +49,7 @@ class Rows:
         return sums
 
 
-class Graph:
+class BlockedGraph:
     def __init__(self, outbound: Csr, inbound: Csr, threads: Executor, memory: int, scratch: Path) -> None:
         self.outbound, self.inbound = Rows(outbound), Rows(inbound)
         self.hosts, self.links = outbound.hosts, len(outbound.ids)
@@ -85,16 +85,16 @@ class Graph:
 
 
 @contextmanager
-def open_graph(outbound: Csr, inbound: Csr, workers: Workers, scratch: Path) -> Iterator[Graph]:
+def open_graph(outbound: Csr, inbound: Csr, workers: Workers, scratch: Path) -> Iterator[BlockedGraph]:
     """Blocks share their vectors, so they run here even when the workers are a cluster."""
     local = isinstance(workers.executor, ThreadPoolExecutor)
     memory = workers.task_memory * (workers.jobs if local else 1)
     jobs = max(1, min(workers.jobs, os.cpu_count() or 1, memory // (2 * _THREAD_MEMORY)))
     with ThreadPoolExecutor(jobs) as threads:
-        yield Graph(outbound, inbound, threads, max(0, memory - jobs * _THREAD_MEMORY), scratch)
+        yield BlockedGraph(outbound, inbound, threads, max(0, memory - jobs * _THREAD_MEMORY), scratch)
 
 
-def indegree(graph: Graph) -> Scores:
+def indegree(graph: BlockedGraph) -> Scores:
     values = graph.zeros(graph.hosts, np.float64)
     graph.fill(graph.inbound, values, graph.inbound.degrees)
     return Scores(values, "indegree")

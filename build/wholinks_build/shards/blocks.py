@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.format.layout import DIRECTIONS, HEAD, Kind
-from wholinks_build.index.files import IndexFiles
-from wholinks_build.shards.lists import code_lists, tail_chunk_sizes
+from wholinks_build.csr.files import IndexFiles
+from wholinks_build.shards.adjacency import code_lists, tail_chunk_sizes
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer, front_coded
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.arrays import Ids, Offsets, spans

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from wholinks.format.layout import Kind
-from wholinks.stored.reader import BEST_NAMES
-from wholinks_build.index.files import IndexFiles
+from wholinks.graph.graph import BEST_NAMES
+from wholinks_build.csr.files import IndexFiles
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.arrays import Bytes, Offsets, spans

@@ -3,8 +3,8 @@
 import numpy as np
 
 from wholinks.format.layout import Kind
-from wholinks_build.index.files import IndexFiles
-from wholinks_build.index.name_table import NameTable
+from wholinks_build.csr.files import IndexFiles
+from wholinks_build.csr.name_table import NameTable
 from wholinks_build.shards.blocks import Blocks
 from wholinks_build.shards.cards import CardLayout
 from wholinks_build.shards.packing import Column, Packer, front_coded

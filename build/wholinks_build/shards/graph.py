@@ -8,13 +8,13 @@ from xxhash import xxh3_64
 
 from wholinks.format.layout import BLOCK_STREAMS, FORMAT, Kind
 from wholinks.format.manifest import Build, GraphEntry, stream_files
-from wholinks.zstd import zstd
-from wholinks_build.index.files import IndexFiles
-from wholinks_build.index.name_table import NameTable
+from wholinks.format.zstd import zstd
+from wholinks_build.csr.files import IndexFiles
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.shards.adjacency import common_linkers
 from wholinks_build.shards.blocks import write_blocks
 from wholinks_build.shards.cards import CardLayout, write_cards
 from wholinks_build.shards.directory import code_directory
-from wholinks_build.shards.lists import common_linkers
 from wholinks_build.shards.packing import SMALL_GRAPH, Packer, front_coded
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.workers import Workers

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.format.layout import PIECE_SHIFT, Kind, stamp
-from wholinks.zstd import zstd
-from wholinks_build.index.name_table import NameTable
+from wholinks.format.zstd import zstd
+from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Keys, Offsets, frozen, offsets_of
 from wholinks_build.work.kernel import kernel
 

@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
+from wholinks.client import Client
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
 from wholinks.fetch.protocol import Request
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import DataFile, data_files
-from wholinks.graph import Graph
-from wholinks_build.pages import site_files
-from wholinks_build.pages.templates import Templates
-from wholinks_build.site.folder import Ledger
+from wholinks_build.output.folder import Ledger
+from wholinks_build.prerender import site_files
+from wholinks_build.prerender.templates import Templates
 from wholinks_build.work.batches import in_batches
 from wholinks_build.work.progress import progress
 
@@ -23,7 +23,7 @@ _BYTES_A_ROUND = 32 << 20
 _ZIP_FAULTS = (zipfile.BadZipFile, KeyError, EOFError, NotImplementedError, RuntimeError, UnicodeError)
 
 
-def checked_data(graph: Graph) -> Iterator[tuple[str, bytes]]:
+def checked_data(graph: Client) -> Iterator[tuple[str, bytes]]:
     """Every data file of every release, by name."""
     files = sorted(data_files(graph.manifest["releases"]).values())
     with progress("Packing", sum(file.size for file in files)) as bar:
@@ -40,7 +40,7 @@ def checked_data(graph: Graph) -> Iterator[tuple[str, bytes]]:
                 bar.update(file.size)
 
 
-def _request(graph: Graph, file: DataFile) -> Request:
+def _request(graph: Client, file: DataFile) -> Request:
     location, offset = graph.site.data.locate(file.name)
     return Request(location, offset or 0, None if offset is None else file.size, file.size)
 
@@ -53,7 +53,7 @@ def _intact(file: DataFile, where: str, body: bytes) -> bytes:
     return body
 
 
-def pages_of(graph: Graph, left_out: Collection[str]) -> dict[str, bytes]:
+def pages_of(graph: Client, left_out: Collection[str]) -> dict[str, bytes]:
     """The current files of ours beside the data. They are made anew for a site on the web, which hosts may alter."""
     location = graph.site.location
     names = _current_files(graph) - {*left_out, *data_files(graph.manifest["releases"])}
@@ -67,7 +67,7 @@ def pages_of(graph: Graph, left_out: Collection[str]) -> dict[str, bytes]:
         raise DataError(f"The site is damaged: {error.filename} is missing. Build it again.") from None
 
 
-def refuse_own_file(graph: Graph, given: str | os.PathLike[str], output: Path) -> None:
+def refuse_own_file(graph: Client, given: str | os.PathLike[str], output: Path) -> None:
     """Writing `output` must not destroy the site that is being read, which the user named as `given`."""
     if is_url(graph.site.location) or not output.exists():
         return
@@ -81,7 +81,7 @@ def refuse_own_file(graph: Graph, given: str | os.PathLike[str], output: Path) -
         raise InputError(f"{output} is the site that is being read, or a part of it. Give another name.")
 
 
-def _current_files(graph: Graph) -> set[str]:
+def _current_files(graph: Client) -> set[str]:
     location = graph.site.location
     if is_url(location):
         return set()

@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
+from wholinks.client import Client
 from wholinks.errors import DataError, InputError, quoted
-from wholinks.graph import Graph
+from wholinks.graph.graph import Graph
 from wholinks.provenance import Level
-from wholinks.stored.reader import GraphReader
 from wholinks_build.snapshot.contents import refuse_own_file
-from wholinks_build.snapshot.output import output_file
-from wholinks_build.sources.site_links import every_link
+from wholinks_build.snapshot.destination import output_file
+from wholinks_build.sources.built.links import every_link
 from wholinks_build.work.arrays import Bytes, Offsets, spans
 from wholinks_build.work.progress import progress
 
@@ -44,7 +44,7 @@ def export(
     release: str | None = None,
 ) -> Exported:
     """`output` is a binary file or a name, which is gzipped if it ends in `.gz`."""
-    with Graph(site, release) as graph:
+    with Client(site, release) as graph:
         graphs = graph.site.graphs(graph.release)
         reader = graphs.get(level or next(iter(graphs)))
         if reader is None:
@@ -66,7 +66,7 @@ def export(
 
 
 def write_links(
-    graph: Graph, reader: GraphReader, file: IO[bytes], gzipped: bool = False, scratch: Path | None = None
+    graph: Client, reader: Graph, file: IO[bytes], gzipped: bool = False, scratch: Path | None = None
 ) -> None:
     """Sources come in the order of their reversed names, and each one's targets best first."""
     with ExitStack() as stack:
@@ -86,7 +86,7 @@ def write_links(
 
 
 @contextmanager
-def _cells(graph: Graph, reader: GraphReader, scratch: Path | None) -> Iterator[pa.LargeStringArray]:
+def _cells(graph: Client, reader: Graph, scratch: Path | None) -> Iterator[pa.LargeStringArray]:
     """Each name with a tab after it, in rank order. They are mapped from nameless files, and so take no memory."""
     with tempfile.TemporaryFile(dir=scratch) as text, tempfile.TemporaryFile(dir=scratch) as offsets:
         offsets.write(bytes(8))

@@ -5,18 +5,18 @@ from binascii import crc32
 from dataclasses import dataclass
 from pathlib import Path
 
+from wholinks.client import Client
 from wholinks.errors import InputError, quoted
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
-from wholinks.graph import Graph
 from wholinks.info import size_text
-from wholinks_build.pages import single_file, viewer
-from wholinks_build.pages.runtime import prepared
-from wholinks_build.site.folder import Ledger
+from wholinks_build.output.folder import Ledger
+from wholinks_build.prerender import single_file, viewer
+from wholinks_build.prerender.runtime import prepared
 from wholinks_build.snapshot.archive import archive_in
 from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
+from wholinks_build.snapshot.destination import output_file
 from wholinks_build.snapshot.link_list import write_links
-from wholinks_build.snapshot.output import output_file
 from wholinks_build.snapshot.readme import LINKS, README, SPEC, VIEWER, readme
 
 # A browser holds the file several times over while it loads.
@@ -40,7 +40,7 @@ def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links:
         raise InputError(f"A snapshot's name ends in .html or .zip, and {quoted(path.name)} does not.")
     if links and kind != ".zip":
         raise InputError("Only a ZIP holds links.tsv.gz. Pack to FILE.zip, or leave out --links.")
-    with Graph(site) as graph:
+    with Client(site) as graph:
         if graph.release:
             raise InputError(f"A snapshot holds every release. Leave out {quoted('#' + graph.release)}.")
         refuse_own_file(graph, site, path)
@@ -50,7 +50,7 @@ def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links:
     return Packed(path.stat().st_size, notes)
 
 
-def _pack_html(graph: Graph, manifest: Manifest, path: Path) -> list[str]:
+def _pack_html(graph: Client, manifest: Manifest, path: Path) -> list[str]:
     size = sum(file.size for file in data_files(manifest["releases"]).values())
     if size > LARGEST_HTML_DATA:
         raise InputError(
@@ -62,7 +62,7 @@ def _pack_html(graph: Graph, manifest: Manifest, path: Path) -> list[str]:
     return []
 
 
-def _pack_zip(graph: Graph, manifest: Manifest, path: Path, asked: bool | None) -> list[str]:
+def _pack_zip(graph: Client, manifest: Manifest, path: Path, asked: bool | None) -> list[str]:
     notes, reader = [], next(iter(graph.site.graphs().values()))
     links = reader.entry["links"] <= MOST_LINKS_LISTED if asked is None else asked
     if asked is None and not links:

@@ -10,10 +10,10 @@ from threading import Event
 
 from wholinks.errors import InputError
 from wholinks.provenance import SourceFile
-from wholinks_build.index.raw import RawGraph
+from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.finding import Found, find
-from wholinks_build.sources.lists.reading import read_lists
 from wholinks_build.sources.options import SourceOptions
+from wholinks_build.sources.tables.link_tables import read_lists
 from wholinks_build.sources.tally import WITHIN_ONE_HOST
 from wholinks_build.work.files import write_whole
 from wholinks_build.work.stages import file_version, key_of
@@ -49,7 +49,7 @@ def read_files(
         try:
             read_lists(found.lists, options, workers, folder, graph, allow_empty)
             if found.archives:
-                from wholinks_build.sources.archives.reading import read_archives
+                from wholinks_build.sources.archives.collection import read_archives
 
                 read_archives(found, options, workers, folder, cache, graph)
             graph.provenance["sources"] = [described for source in sources if (described := source.result())]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from wholinks.errors import InputError, quoted
 from wholinks.format.layout import LEDGER
-from wholinks_build.index.files import is_index
+from wholinks_build.csr.files import is_index
 from wholinks_build.sources.members import Member, UnreadableError
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from wholinks.client import Client
 from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
@@ -13,17 +14,16 @@ from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import withholds
-from wholinks.graph import Graph
 from wholinks.provenance import Level, Provenance
-from wholinks_build.index.digest import digest_of
-from wholinks_build.index.files import FACTS, IndexFiles, is_index
-from wholinks_build.index.install import link_index
-from wholinks_build.index.raw import RawGraph
+from wholinks_build.csr.digest import digest_of
+from wholinks_build.csr.files import FACTS, IndexFiles, is_index
+from wholinks_build.csr.install import link_index
+from wholinks_build.derive.unchanged import as_source
+from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.options import BuildOptions
-from wholinks_build.reshape.whole import as_source
-from wholinks_build.sources.built_site import read_site
-from wholinks_build.sources.commoncrawl.reading import read_release
+from wholinks_build.sources.built.site import read_site
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
+from wholinks_build.sources.commoncrawl.webgraph import read_release
 from wholinks_build.sources.finding import files_under
 from wholinks_build.work.folders import scratch_folder, user_cache
 from wholinks_build.work.stages import Stages, file_version
@@ -38,7 +38,7 @@ class Sources:
     """Link lists and archives, or folders of them."""
     releases: list[ReleaseFiles] = field(default_factory=list)
     indexes: list[Path] = field(default_factory=list)
-    sites: list[Graph] = field(default_factory=list)
+    sites: list[Client] = field(default_factory=list)
 
     @classmethod
     def sort_out(cls, given: Sequence[str], options: BuildOptions, output: Path) -> "Sources":
@@ -69,7 +69,7 @@ class Sources:
         return sources
 
     @property
-    def lone_site(self) -> Graph | None:
+    def lone_site(self) -> Client | None:
         return self.sites[0] if len(self.names) == len(self.sites) == 1 else None
 
     @property
@@ -134,9 +134,9 @@ def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
     return as_source(snapshot_index(index, workers, folder), folder)
 
 
-def _site(location: str) -> Graph:
+def _site(location: str) -> Client:
     try:
-        return Graph(location)
+        return Client(location)
     except GoneError as error:
         raise InputError(f"{error} A source's URL must be a wholinks site's. Download any other file first.") from None
 

@@ -14,7 +14,7 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from wholinks.errors import InputError, quoted
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 from wholinks_build.sources.limits import FREELY_UNPACKED, MOST_GROWTH
 
 _COMPRESSIONS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {

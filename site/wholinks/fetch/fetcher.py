@@ -11,7 +11,7 @@ from wholinks.fetch.merging import merge_reads
 from wholinks.fetch.places import Place
 from wholinks.fetch.protocol import Plan, Reply, Request
 from wholinks.fetch.query import Chunk, Query
-from wholinks.fetch.replies import Fault, GoneError, Patience, fault_in, wrong_content
+from wholinks.fetch.replies import Fault, GoneError, Retries, fault_in, wrong_content
 from wholinks.format.chunks import decode
 from wholinks.format.fields import DamagedChunkError, open_frame, open_frames
 from wholinks.format.manifest import DataFile
@@ -47,11 +47,11 @@ class _Read:
         start = self.chunks[0][0]
         return start, max(offset + chunk.length for offset, chunk in self.chunks) - start
 
-    def request(self, patience: Patience) -> Request:
+    def request(self, retries: Retries) -> Request:
         file, base = self.place.locate(self.file.name)
         offset, length = self.span
         asked = None if self.whole and base is None else length
-        return Request(file, (base or 0) + offset, asked, self.file.size + _SLACK, patience.tries > 0, patience.delay)
+        return Request(file, (base or 0) + offset, asked, self.file.size + _SLACK, retries.tries > 0, retries.delay)
 
 
 class Fetcher:
@@ -81,9 +81,9 @@ class Fetcher:
 
     def read(self, request: Request, where: str, parse: Callable[[bytes], T]) -> Plan[T]:
         """Bytes that no manifest describes. `parse` raises `DataError` for wrong ones, which are asked for again."""
-        patience = Patience()
+        retries = Retries()
         while True:
-            again = request._replace(delay=patience.delay, fresh=request.fresh or patience.tries > 0)
+            again = request._replace(delay=retries.delay, fresh=request.fresh or retries.tries > 0)
             (reply,) = yield from self._send([again])
             if (fault := fault_in(reply)) is None:
                 whole_file = request.length is not None and reply.status == 200 and len(reply.body) > request.length
@@ -94,10 +94,10 @@ class Fetcher:
                 try:
                     return parse(reply.body[request.offset if whole_file else 0 :][: request.length])
                 except DataError:
-                    if patience.tries >= _RANGE_TRIES:
+                    if retries.tries >= _RANGE_TRIES:
                         raise
                     fault = Fault("it is damaged", gone=True)
-            patience.bear([(where, fault)])
+            retries.record_or_raise([(where, fault)])
 
     def _send(self, requests: list[Request]) -> Plan[list[Reply]]:
         replies = yield requests
@@ -159,18 +159,18 @@ class Fetcher:
             reads = reads[count:]
 
     def _round(self, reads: list[_Read], found: dict[int, Any]) -> Plan[None]:
-        patience = Patience()
+        retries = Retries()
         while True:
-            replies = yield from self._send([read.request(patience) for read in reads])
+            replies = yield from self._send([read.request(retries) for read in reads])
             outcomes = [(read, self._accept(read, reply, found)) for read, reply in zip(reads, replies, strict=True)]
             failed = [(read, fault) for read, fault in outcomes if fault]
             if not failed:
                 return
-            patience.bear([(read.place.describe(read.file.name), fault) for read, fault in failed])
+            retries.record_or_raise([(read.place.describe(read.file.name), fault) for read, fault in failed])
             retried: dict[object, _Read] = {}
             for read, fault in failed:
                 # Ranges that keep failing may be the host's fault (GitHub Pages) or the browser's (Firefox 147).
-                hopeless = patience.tries >= _RANGE_TRIES and fault.wait is None and not fault.timed_out
+                hopeless = retries.tries >= _RANGE_TRIES and fault.wait is None and not fault.timed_out
                 if read.place.members is None and (fault.needs_whole or hopeless):
                     retried.setdefault(
                         (read.place, read.file), _Read(read.place, read.file, [], True)
@@ -186,7 +186,7 @@ class Fetcher:
         is_whole = len(body) == file.size and read.place.members is None if length < file.size else len(body) == length
         if not is_whole and len(body) not in (length, file.size - offset):
             if read.place.members is not None and reply.status == 200 and len(body) > length:
-                return Fault("its host ignores range requests; download the ZIP and open the copy", passing=False)
+                return Fault("its host ignores range requests; download the ZIP and open the copy", retryable=False)
             return wrong_content(f"{len(body):,} bytes came where {length:,} were due", reply)
         try:
             if is_whole and crc32(body) != file.crc32:

@@ -18,7 +18,7 @@ class GoneError(DataError):
 
 class Fault(NamedTuple):
     cause: str
-    passing: bool = True
+    retryable: bool = True
     """Asking again may help."""
     gone: bool = False
     wait: float | None = None
@@ -44,14 +44,14 @@ def fault_in(reply: Reply) -> Fault | None:
     if status == 416:
         return Fault("the host refused the range (status 416): the file may be cut short", gone=True, needs_whole=True)
     if status in (404, 410):
-        return Fault("it is missing, or the host does not serve files of its type", passing=False, gone=True)
+        return Fault("it is missing, or the host does not serve files of its type", retryable=False, gone=True)
     if status not in (200, 206):
         # Buckets answer 403 for a file that is not there.
-        return Fault(f"the host refused it (status {status})", passing=False, gone=status == 403)
+        return Fault(f"the host refused it (status {status})", retryable=False, gone=status == 403)
     if start.startswith((b"<!doctype html", b"<html", b"<head", b"<?xml")):
-        return Fault("the host sent an HTML page in its place, so it is probably missing", passing=False, gone=True)
+        return Fault("the host sent an HTML page in its place, so it is probably missing", retryable=False, gone=True)
     if start.startswith(b"version https://git-lfs"):
-        return Fault("the host sent a Git LFS pointer in its place; publish the file itself", passing=False)
+        return Fault("the host sent a Git LFS pointer in its place; publish the file itself", retryable=False)
     return None
 
 
@@ -62,7 +62,7 @@ def wrong_content(cause: object, reply: Reply) -> Fault:
     return Fault(f"it is damaged: {cause}", gone=True)
 
 
-class Patience:
+class Retries:
     """The tries of one round. They end within half a minute, whatever the host does."""
 
     def __init__(self) -> None:
@@ -70,13 +70,13 @@ class Patience:
         self.delay = 0.0
         self._spent = 0.0
 
-    def bear(self, faults: list[tuple[str, Fault]]) -> None:
+    def record_or_raise(self, faults: list[tuple[str, Fault]]) -> None:
         """Take note of each (file, fault) of a try, and raise if there is to be no other."""
         timed_out = any(fault.timed_out for _, fault in faults)
         self._spent += self.delay + _TIMEOUT * timed_out
-        file, fault = min(faults, key=lambda entry: (entry[1].passing, not entry[1].timed_out))
+        file, fault = min(faults, key=lambda entry: (entry[1].retryable, not entry[1].timed_out))
         # Even a lasting fault gets one more try, past the caches: a browser may have kept an error page.
-        if (self.tries and not fault.passing) or self.tries == len(_WAITS) or self._spent >= _LONGEST_ROUND:
+        if (self.tries and not fault.retryable) or self.tries == len(_WAITS) or self._spent >= _LONGEST_ROUND:
             raise (GoneError if fault.gone else DataError)(f"Cannot read {file}: {fault.cause}.")
         waits = [fault.wait for _, fault in faults if fault.wait is not None]
         # Wrong bytes are asked for again at once. Only a host in trouble is given time.

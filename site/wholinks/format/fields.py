@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from wholinks.errors import DataError
 from wholinks.format.layout import LARGEST_DECODED_CHUNK, MOST_FIELD_VALUES
-from wholinks.zstd import zstd
+from wholinks.format.zstd import zstd
 
 Field = Sequence[int]
 _HAS_CHECKSUM = 0b100

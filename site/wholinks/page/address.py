@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus
 
+from wholinks.engine.question import Question
 from wholinks.errors import InputError, quoted
-from wholinks.questions.question import Question
 
 Address = Mapping[str, str]
 

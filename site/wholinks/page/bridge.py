@@ -8,12 +8,12 @@ from typing import Any
 
 from wholinks.errors import InputError, WholinksError
 from wholinks.fetch.protocol import Plan, Reply, Request
-from wholinks.formats import FORMATS, Writer
 from wholinks.page import front, typing_ahead
 from wholinks.page.address import Address, parse, question_of
 from wholinks.page.host import older_release
 from wholinks.page.views import failed_view, view_of
 from wholinks.site import Site
+from wholinks.writers import FORMATS, Writer
 
 # It yields requests, or a piece of a download.
 Job = Generator[list[Request] | str, list[Reply], Any]

@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
+from wholinks.engine.answer import Answer
+from wholinks.engine.asking import ask
+from wholinks.engine.inquiry import Graphs, Inquiry
+from wholinks.engine.question import Question
 from wholinks.fetch.query import Query, together
 from wholinks.names import is_address
 from wholinks.page.tree import Node, bar_chart, el, listed
-from wholinks.questions.answer import Answer
-from wholinks.questions.asking import ask
-from wholinks.questions.inquiry import Graphs, Inquiry
-from wholinks.questions.question import Question
 from wholinks.suffixes import domain_of
 
 _NAMED_LINKERS = 500

@@ -1,15 +1,15 @@
 """The views of a whole graph: the front page, the best hosts, a search of names and a lookup of many."""
 
+from wholinks.engine.answer import Answer
+from wholinks.engine.asking import ask
+from wholinks.engine.inquiry import Graphs
+from wholinks.engine.question import Question
 from wholinks.fetch.query import Query
 from wholinks.format.manifest import Manifest, Release
 from wholinks.page import forms, lists
 from wholinks.page.address import Address, href, question_of, words
 from wholinks.page.tree import Child, Node, aside, card, chips, counted, el, figures, link, listed, paragraph
-from wholinks.questions.answer import Answer
-from wholinks.questions.asking import ask
 from wholinks.questions.facts import lookup
-from wholinks.questions.inquiry import Graphs
-from wholinks.questions.question import Question
 
 _BEST_ON_FRONT = 20
 _RANKINGS = {

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 
+from wholinks.engine.answer import Answer, HostFacts
+from wholinks.engine.asking import ask, page
+from wholinks.engine.inquiry import Graphs
+from wholinks.engine.question import Question
 from wholinks.errors import InputError, UnknownHostError
 from wholinks.fetch.query import Query, both
 from wholinks.format.manifest import Release
@@ -11,11 +15,7 @@ from wholinks.page.address import FILTERS, SUBJECT, Address, href, others_of, qu
 from wholinks.page.front import release_picker
 from wholinks.page.problems import problem
 from wholinks.page.tree import Child, Node, aside, chips, counted, el, figures, link, listed, notice, paragraph
-from wholinks.questions.answer import Answer, HostFacts
-from wholinks.questions.asking import ask, page
 from wholinks.questions.diff import begin_diff
-from wholinks.questions.inquiry import Graphs
-from wholinks.questions.question import Question
 from wholinks.site import Site
 
 TABS = {

@@ -2,7 +2,7 @@
 
 from wholinks.errors import DataError, UnknownHostError, WholinksError
 from wholinks.page.address import Address, href, others_of
-from wholinks.page.lists import both_forms, in_page_words
+from wholinks.page.results import both_forms, in_page_words
 from wholinks.page.tree import Node, chips, link, listed, notice, paragraph
 
 

@@ -2,15 +2,15 @@
 
 from collections import Counter
 
+from wholinks.engine.inquiry import Graphs
+from wholinks.engine.suggestions import relatives, search
 from wholinks.fetch.query import Query, both
+from wholinks.graph.graph import Graph
 from wholinks.names import host_of
 from wholinks.page.address import Address
-from wholinks.page.lists import both_forms
+from wholinks.page.results import both_forms
 from wholinks.page.views import meant_by, view_of
-from wholinks.questions.inquiry import Graphs
-from wholinks.questions.suggestions import relatives, search
 from wholinks.site import Site
-from wholinks.stored.reader import GraphReader
 
 _OPTIONS = 7
 _ENDINGS = 3
@@ -40,7 +40,7 @@ def suggest(graphs: Graphs, text: str) -> Query[dict[str, object]]:
     return {"options": [_option(name) for name in names], "guesses": list(dict.fromkeys(guesses))}
 
 
-def _endings(graph: GraphReader) -> Query[list[str]]:
+def _endings(graph: Graph) -> Query[list[str]]:
     """The last labels of the best names, the most common first."""
     if (endings := _known_endings.get(build := graph.entry["data"]["id"])) is None:
         counts = Counter([name.rpartition(".")[2] for name in (yield from graph.best_names())])

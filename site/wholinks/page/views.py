@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from wholinks.engine.inquiry import Graphs
+from wholinks.engine.suggestions import search
 from wholinks.errors import InputError, UnknownHostError, WholinksError, quoted
 from wholinks.fetch.query import Query
 from wholinks.names import is_address, require_host, unicode_form
@@ -11,8 +13,6 @@ from wholinks.page.host import TABS, host_page
 from wholinks.page.problems import problem
 from wholinks.page.tree import Child, Node, aside
 from wholinks.questions.facts import lookup
-from wholinks.questions.inquiry import Graphs
-from wholinks.questions.suggestions import search
 from wholinks.site import Site
 from wholinks.suffixes import domain_of
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from wholinks.engine.asking import Listing, describe
+from wholinks.engine.feeds import Listed
+from wholinks.engine.inquiry import Graphs, Inquiry
+from wholinks.engine.question import Question
+from wholinks.engine.subjects import Subject, find_subject, subject_names, unknown_hosts
 from wholinks.errors import InputError
 from wholinks.fetch.query import Query, together
-from wholinks.questions.asking import Listing, describe
-from wholinks.questions.feeds import Listed
-from wholinks.questions.inquiry import Graphs, Inquiry
-from wholinks.questions.question import Question
-from wholinks.questions.subject import Subject, find_subject, subject_names, unknown_hosts
-from wholinks.stored.reader import Record
+from wholinks.graph.graph import Record
 from wholinks.suffixes import without_www, www_twin
 
 _COMPARED_LINKERS = 2_000

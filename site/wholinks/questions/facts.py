@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from wholinks.engine.answer import Answer
+from wholinks.engine.inquiry import Graphs, Inquiry
+from wholinks.engine.question import Question
+from wholinks.engine.subjects import find_subjects
 from wholinks.errors import InputError
 from wholinks.fetch.query import Query
 from wholinks.format.layout import DIRECTIONS
 from wholinks.names import require_host
 from wholinks.provenance import Level
-from wholinks.questions.answer import Answer
-from wholinks.questions.inquiry import Graphs, Inquiry
-from wholinks.questions.question import Question
-from wholinks.questions.subject import find_subjects
 from wholinks.suffixes import domain_of
 
 

@@ -7,13 +7,13 @@ from collections import Counter
 from itertools import chain
 from math import sqrt
 
+from wholinks.engine.feeds import Batched
+from wholinks.engine.inquiry import Inquiry
+from wholinks.engine.subjects import Subject
 from wholinks.fetch.query import Query
 from wholinks.format.layout import HEAD
-from wholinks.questions.feeds import Batched
-from wholinks.questions.inquiry import Inquiry
-from wholinks.questions.subject import Subject
+from wholinks.graph.graph import Record
 from wholinks.questions.walks import follow
-from wholinks.stored.reader import Record
 
 COLUMNS = ("score", "shared")
 _SAMPLED_LINKERS = 64

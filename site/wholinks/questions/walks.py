@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from wholinks.engine.inquiry import Inquiry
+from wholinks.engine.overlap import Overlap
+from wholinks.engine.subjects import Subject
 from wholinks.fetch.query import Query, together
 from wholinks.format.chunks import require
 from wholinks.format.layout import HEAD, Direction
-from wholinks.questions.inquiry import Inquiry
-from wholinks.questions.overlap import Overlap
-from wholinks.questions.subject import Subject
-from wholinks.stored.reader import GraphReader
+from wholinks.graph.graph import Graph
 
 _FOLLOWED_HOSTS = 100
 _FOLLOWED_LINKS = HEAD
@@ -17,7 +17,7 @@ _PATH_STEPS = 6
 
 
 def follow(
-    graph: GraphReader, positions: Sequence[int], direction: Direction, most: int
+    graph: Graph, positions: Sequence[int], direction: Direction, most: int
 ) -> Query[tuple[list[list[int]], bool]]:
     """The best `most` neighbours of the host at each position, and whether none was left out."""
     records = yield from graph.records(positions)
@@ -55,7 +55,7 @@ class _Search:
         self.whole = len(self.frontier) <= most
         self.came_from.update(dict.fromkeys(self.frontier))
 
-    def step(self, graph: GraphReader, most_hosts: int, most_links: int) -> Query[None]:
+    def step(self, graph: Graph, most_hosts: int, most_links: int) -> Query[None]:
         followed = self.frontier[:most_hosts]
         lists, whole = yield from follow(graph, followed, self.direction, most_links)
         self.whole &= whole and len(followed) == len(self.frontier)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wholinks.errors import InputError, quoted
 from wholinks.names import LONGEST_NAME, host_of, reverse
-from wholinks_build.index.name_table import NameTable
+from wholinks_build.csr.name_table import NameTable
 from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, first_bytes, line_blocks, parse_named
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets, frozen, mapped, save, zeros_within
 from wholinks_build.work.kernel import kernel

@@ -1,0 +1,143 @@
+"""Keeps some of an index's hosts: the best, those around some sites, or all but those to be withheld."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from wholinks.format.layout import Direction
+from wholinks.names import reverse
+from wholinks.provenance import Cut
+from wholinks_build.csr.files import Csr, IndexFiles
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.derive.unchanged import LINKS_A_TASK
+from wholinks_build.indexing.numbering import NO_HOST
+from wholinks_build.indexing.raw import Part, RawGraph
+from wholinks_build.work.arrays import Bytes, Ids, mapped, spans, zeros_within
+from wholinks_build.work.workers import Workers
+
+_STEP = 1 << 18
+
+
+def ids_of_site(names: NameTable, host: str) -> list[range]:
+    """The host itself and all under it."""
+    itself = names.find(key := reverse(host))
+    return [ids for ids in (range(0) if itself is None else range(itself, itself + 1), names.under(key)) if ids]
+
+
+def ids_within(names: NameTable, sites: Sequence[str]) -> list[range]:
+    """The hosts that the sites hold together, ascending and each once."""
+    found: list[range] = []
+    for ids in sorted((ids for site in sites for ids in ids_of_site(names, site)), key=lambda ids: ids.start):
+        if rest := range(max(ids.start, found[-1].stop if found else 0), ids.stop):
+            found.append(rest)
+    return found
+
+
+def top(index: IndexFiles, count: int, workers: Workers, folder: Path) -> RawGraph:
+    kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
+    for start, stop in spans(len(kept), _STEP):
+        kept[start:stop] = index.ranks[start:stop] <= count
+    return _subgraph(index, kept, _all_links(index), _cut(index, "top"), folder)
+
+
+def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Path) -> RawGraph:
+    kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
+    stretches: list[tuple[Direction, int, int]] = []
+    sides: tuple[tuple[Direction, Csr], ...] = (("out", index.outbound), ("in", index.inbound))
+    for ids in ids_within(index.names, sites):
+        kept[ids.start : ids.stop] = 1
+        for direction, lists in sides:
+            first, last = int(lists.offsets[ids.start]), int(lists.offsets[ids.stop])
+            stretches.append((direction, first, last))
+            for start, stop in spans(last - first, _STEP):
+                kept[lists.ids[first + start : first + stop]] = 1
+    return _subgraph(index, kept, [stretches], _cut(index, "around"), folder)
+
+
+def without(index: IndexFiles, withheld: Sequence[range], workers: Workers, folder: Path) -> RawGraph:
+    kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
+    kept[:] = 1
+    for ids in withheld:
+        kept[ids.start : ids.stop] = 0
+    if index.whole is not None:
+        index = replace(index, whole=_whole_without(index, index.whole, withheld))
+    return _subgraph(index, kept, _all_links(index), index.facts.get("cut"), folder)
+
+
+def _whole_without(index: IndexFiles, whole: Ids, withheld: Sequence[range]) -> Ids:
+    """A withheld link must not count as one that the cut left out."""
+    whole = whole.copy()
+    for ids in withheld:
+        for lists, degrees in ((index.outbound, whole[:, 1]), (index.inbound, whole[:, 2])):
+            np.subtract.at(degrees, lists.ids[lists.offsets[ids.start] : lists.offsets[ids.stop]], 1)
+    return whole
+
+
+def _cut(index: IndexFiles, kind: str) -> Cut:
+    facts = index.facts
+    earlier = facts.get("cut") or {"kind": "top", "hosts": facts["hosts"], "links": facts["links"]}
+    # Only `top` promises every link between the hosts that it kept.
+    return {
+        "kind": "top" if kind == earlier["kind"] == "top" else "around",
+        "hosts": earlier["hosts"],
+        "links": earlier["links"],
+    }
+
+
+def _all_links(index: IndexFiles) -> list[list[tuple[Direction, int, int]]]:
+    return [[("out", *span)] for span in spans(index.facts["links"], LINKS_A_TASK)]
+
+
+@dataclass(frozen=True)
+class _KeptLinks:
+    index: Path
+    numbers: Path
+    stretches: list[tuple[Direction, int, int]]
+
+    def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
+        numbers = mapped(self.numbers, np.uint32)
+        sides = {"out": Csr.open(self.index, "out"), "in": Csr.open(self.index, "in")}
+        for direction, first, last in self.stretches:
+            for start, stop in spans(last - first, size):
+                hosts, neighbours = sides[direction].pairs(first + start, first + stop)
+                hosts = numbers[hosts]
+                hosts, neighbours = hosts[hosts != NO_HOST], numbers[neighbours[hosts != NO_HOST]]
+                hosts, neighbours = hosts[neighbours != NO_HOST], neighbours[neighbours != NO_HOST]
+                yield (hosts, neighbours) if direction == "out" else (neighbours, hosts)
+
+
+def _subgraph(
+    index: IndexFiles, kept: Bytes, tasks: list[list[tuple[Direction, int, int]]], cut: Cut | None, folder: Path
+) -> RawGraph:
+    stems, count = [], 0
+    with (
+        (folder / "numbers").open("wb") as numbers_file,
+        (folder / "ranks").open("wb") as ranks,
+        (folder / "whole").open("wb") as whole,
+        (folder / "captured").open("wb") as captured,
+    ):
+        for start, stop in spans(len(kept), 4 * _STEP):
+            ids = np.flatnonzero(kept[start:stop]) + start
+            numbers = np.full(stop - start, NO_HOST, np.uint32)
+            numbers[ids - start] = fresh = np.arange(count, count + len(ids), dtype=np.uint32)
+            count += len(ids)
+            numbers_file.write(numbers.data)
+            stems.append(index.names.take(ids).save(folder / str(start)))
+            ranks.write(index.ranks[ids].data)
+            if cut:
+                whole.write(index.in_the_whole(ids).tobytes())
+            if index.uncaptured is not None:
+                captured.write(fresh[index.uncaptured[ids] == 0].data)
+    links = tuple(_KeptLinks(index.folder, folder / "numbers", stretches) for stretches in tasks)
+    part = Part(
+        tuple(stems),
+        links,
+        None if index.uncaptured is None else folder / "captured",
+        folder / "ranks",
+        folder / "whole",
+    )
+    return RawGraph(
+        [part], index.facts["provenance"], level=index.facts["level"], ranking=index.facts["ranking"], cut=cut
+    )

@@ -1,0 +1,110 @@
+"""From one index to the graphs of a release: withhold, fold to domains, and cut."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from wholinks.errors import InputError
+from wholinks.provenance import LEVELS, Level
+from wholinks.suffixes import domain_of
+from wholinks_build.csr.files import IndexFiles, write_facts
+from wholinks_build.derive import cutting
+from wholinks_build.derive.folding import fold
+from wholinks_build.derive.suffix_list import site_of
+from wholinks_build.derive.withheld import Withheld
+from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.indexing.raw import RawGraph
+from wholinks_build.work.stages import Stages
+from wholinks_build.work.workers import Workers
+
+Indexes = dict[Level, IndexFiles]
+_Derive = Callable[..., IndexFiles]
+
+
+@dataclass
+class Shaping:
+    """What the options ask to be done to a graph."""
+
+    level: str | None = None
+    top: int | None = None
+    around: Sequence[str] = ()
+    withheld: Withheld | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def key(self) -> object:
+        """All that its results depend on."""
+        return self.level, self.top, self.around, self.withheld and self.withheld.sites
+
+    def levels(self, available: Level) -> list[Level]:
+        if available == "domain" and self.level in ("host", "both"):
+            raise InputError(f"The source has only domains, so it cannot give --level {self.level}. Leave that out.")
+        return [level for level in LEVELS[LEVELS.index(available) :] if self.level in (None, "both", level)]
+
+    def apply(self, indexes: Indexes, rules: list[str], stages: Stages, workers: Workers) -> list[IndexFiles]:
+        """`indexes` has the graph that was read, and its domain graph too where the source brought one."""
+
+        def derive(name: str, reshape: Callable[[Path], RawGraph], rank_by: str | None = None) -> IndexFiles:
+            return make_index(stages.run(f"{name}-source", reshape), stages.within(name), workers, rank_by)
+
+        wanted = self.levels(next(iter(indexes)))
+        if self.withheld:
+            indexes = self._withhold(self.withheld, indexes, workers, derive)
+        if "domain" in wanted and "domain" not in indexes:
+            hosts = indexes["host"]
+            if "cut" not in hosts.facts:
+                # Ranks that came with the source cannot be worked out again, so domains take those of their hosts.
+                inherit = "Common Crawl" in hosts.facts["ranking"]
+                rank_by = None if inherit else hosts.facts["ranking"].partition(" ")[0]
+                indexes["domain"] = derive("domain", partial(fold, hosts, rules, inherit, workers), rank_by)
+            elif self.level:
+                raise InputError(
+                    "A cut graph cannot be folded into domains: their counts would be wrong. Give --level host."
+                )
+            else:
+                wanted.remove("domain")
+        graphs = [self._cut(indexes[level], rules, level == wanted[0], workers, derive) for level in wanted]
+        return list(map(_marked_as_withholding, graphs)) if self.withheld else graphs
+
+    def _cut(self, index: IndexFiles, rules: list[str], report: bool, workers: Workers, derive: _Derive) -> IndexFiles:
+        stage = f"{index.facts['level']}-cut"
+        if self.around:
+            return derive(stage, partial(cutting.around, index, self._sites(index, frozenset(rules), report), workers))
+        if self.top and self.top < len(index.names):
+            return derive(stage, partial(cutting.top, index, self.top, workers))
+        return index
+
+    def _withhold(self, withheld: Withheld, indexes: Indexes, workers: Workers, derive: _Derive) -> Indexes:
+        kept: Indexes = {}
+        for level, index in indexes.items():
+            withheld.found.update(site for site in withheld.sites if cutting.ids_of_site(index.names, site))
+            ids = cutting.ids_within(index.names, withheld.sites)
+            count = sum(map(len, ids))
+            if count == len(index.names):
+                raise InputError("--drop would take every host out of a release.")
+            kept[level] = derive(f"{level}-kept", partial(cutting.without, index, ids, workers)) if count else index
+            if count:
+                self.notes.append(f"Withheld {level}s, with those under the listed ones: {count:,}.")
+                if level == "host" and "cut" not in index.facts:
+                    # Domains are folded again from what is left, so that a subdomain's links go too.
+                    break
+        return kept
+
+    def _sites(self, index: IndexFiles, rules: frozenset[str], report: bool) -> list[str]:
+        """At the domain level any host means its domain."""
+        by_domain = index.facts["level"] == "domain"
+        sites = [(domain_of(host, rules) or host) if by_domain else site_of(host) for host in self.around]
+        unknown = [
+            host for host, site in zip(self.around, sites, strict=True) if not cutting.ids_of_site(index.names, site)
+        ]
+        if len(unknown) == len(sites):
+            raise InputError(f"None of the sites given to --around is in the graph: {', '.join(unknown[:10])}.")
+        if unknown and report:
+            self.notes.append(f"Not in the graph, though given to --around: {', '.join(unknown)}.")
+        return sites
+
+
+def _marked_as_withholding(index: IndexFiles) -> IndexFiles:
+    write_facts(index.folder, {**index.facts, "provenance": {**index.facts["provenance"], "withholds": True}})
+    return IndexFiles.open(index.folder)

@@ -1,0 +1,107 @@
+"""The sites that --drop withholds, and their names wherever they stand in a text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from functools import cache, cached_property
+
+from wholinks.format.dates import release_date
+from wholinks.format.manifest import TEXTS, Manifest, Release
+from wholinks.names import unicode_form
+from wholinks_build.derive.suffix_list import site_of, suffix_rules
+
+BLANK = "withheld"
+
+_WORD = re.compile(r"[^\W_]+")
+_NAME_LIKE = re.compile(r"[^\W_]+(?:[._-]+[^\W_]+)*")
+# These top-level domains end a file's name far more often than a host's.
+_FILE_ENDINGS = {"zip", "bz", "new", "link", "data", "report", "top", "live", "open"}
+_MOST_NAMED = 100
+
+
+class Withheld:
+    def __init__(self, entries: Sequence[str]) -> None:
+        self.sites = list(dict.fromkeys(map(site_of, entries)))
+        """Each stands for itself and all under it."""
+        self.found: set[str] = set()
+        """Those that some graph was seen to hold."""
+        self.taken_from: list[str] = []
+        """The stored releases that were made again without them."""
+
+    def blank(self, text: str) -> str:
+        """Crawlers name their files after a host, and a release is named after its files."""
+        plain = unicodedata.normalize("NFC", text)
+        blanked = _NAME_LIKE.sub(lambda found: self._blank_run(found[0]), plain)
+        return text if blanked == plain else blanked
+
+    def blank_release(self, original: Release) -> Release:
+        """The same release, marked as one that withholds, and with no withheld host in any of its names."""
+        release = deepcopy(original)
+        release["name"] = self.blank(release["name"])
+        provenance = release["provenance"]
+        provenance["withholds"] = True
+        for source in provenance["sources"]:
+            source["name"] = self.blank(source["name"])
+        if "skipped" in provenance:
+            provenance["skipped"] = list(map(self.blank, provenance["skipped"]))
+        if "commoncrawl" in provenance:
+            provenance["commoncrawl"] = self.blank(provenance["commoncrawl"])
+        if release["name"] != original["name"]:
+            release.pop("named", None)
+            if (date := release_date(original)) and date != release_date(release):
+                release["date"] = date
+        return release
+
+    def notes(self, manifest: Manifest | None = None) -> Iterator[str]:
+        if self.taken_from:
+            yield f"Stored releases that held withheld hosts, and were made again: {', '.join(self.taken_from)}."
+        if absent := [site for site in self.sites if site not in self.found]:
+            more = f" and {len(absent) - _MOST_NAMED:,} more" if len(absent) > _MOST_NAMED else ""
+            yield (
+                "Given to --drop but in no graph, so mistyped or withheld already: "
+                f"{', '.join(absent[:_MOST_NAMED])}{more}."
+            )
+        if manifest is None:
+            return
+        for option in TEXTS:
+            if self.blank(manifest[option]) != manifest[option]:
+                yield f"The site's {option} names a withheld host, and is published as it is. Give another --{option}."
+
+    @cached_property
+    def _spellings(self) -> frozenset[str]:
+        """File names often have another sign in place of the dots."""
+        names = {form for site in self.sites for form in (site, unicode_form(site))}
+        return frozenset(name.replace(".", sign) for name in names for sign in "._-")
+
+    def _blank_run(self, run: str) -> str:
+        """`run` is words joined by the signs of a host name, of which any stretch may be one."""
+        words = list(_WORD.finditer(run))
+        for first, last in _stretches(len(words)):
+            start, stop = words[first].start(), words[last].end()
+            name = run[start:stop].lower()
+            if name not in self._spellings or _goes_on(run[stop:]):
+                continue
+            labels_before = re.search(r"(?:[^\W_]+\.)*$", run[:start])
+            assert labels_before is not None
+            # A top-level domain alone is an ordinary word.
+            if first == last and not labels_before[0] and name in _top_level_domains():
+                continue
+            return run[: labels_before.start()] + BLANK + self.blank(run[stop:])
+        return run
+
+
+def _stretches(count: int) -> Iterable[tuple[int, int]]:
+    """From the left, the longest first."""
+    return ((first, last) for first in range(count) for last in reversed(range(first, count)))
+
+
+def _goes_on(rest: str) -> bool:
+    """Whether what follows makes it another host, as `.uk` does of `t.co`."""
+    label = re.match(r"\.([^\W_]+)", rest)
+    return label is not None and (word := label[1].lower()) in _top_level_domains() and word not in _FILE_ENDINGS
+
+
+@cache
+def _top_level_domains() -> frozenset[str]:
+    return frozenset(rule.partition(".")[0] for rule in suffix_rules())

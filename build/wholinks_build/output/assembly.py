@@ -1,0 +1,32 @@
+"""Swaps a finished site into its folder: the data files, the pages, what the host needs, and the manifest."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from wholinks.client import Client
+from wholinks.format.manifest import Manifest, data_files
+from wholinks_build.output.folder import SiteFolder
+from wholinks_build.output.profiles import profile_named
+from wholinks_build.prerender import site_files
+from wholinks_build.prerender.templates import Templates
+
+
+def install_site(
+    folder: SiteFolder, manifest: Manifest, staged: Mapping[str, Path], templates: Templates, spare_old_data: bool
+) -> None:
+    """`staged` are the new data files. With `spare_old_data`, what they replace stays, if there is room."""
+    profile = profile_named(manifest["profile"])
+    if not manifest["data_url"]:
+        data = data_files(manifest["releases"]).values()
+        hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
+        profile.require_room(sum(file.size for file in data), len(data), hosts)
+    folder.add_data(staged)
+    pages = pages_of(Client.from_manifest(manifest, f"{folder.path.resolve()}/"), templates)
+    if templates.own:
+        templates.keep()
+    folder.commit(manifest, pages, lambda size, files: spare_old_data and profile.fits(size, files))
+
+
+def pages_of(site: Client, templates: Templates) -> dict[str, bytes]:
+    """Every file but the manifest and the data."""
+    return dict(site_files(site, templates)) | profile_named(site.manifest["profile"]).files(site.manifest)

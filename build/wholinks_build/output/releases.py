@@ -1,0 +1,95 @@
+"""Makes the data files of releases in scratch: of new ones, and of stored ones that lose some hosts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from wholinks.client import Client
+from wholinks.fetch.query import together
+from wholinks.format.manifest import Release, data_files
+from wholinks_build.csr.files import IndexFiles
+from wholinks_build.derive.shaping import Indexes, Shaping
+from wholinks_build.derive.withheld import Withheld
+from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.output.profiles import Profile
+from wholinks_build.shards.graph import DataSettings, boot_files, estimated_size, write_graph, write_suffixes
+from wholinks_build.sources.built.site import read_site
+from wholinks_build.work.stages import Stages
+from wholinks_build.work.workers import Workers
+
+T = TypeVar("T")
+
+# The estimate of a graph's size is rough, so only what is over a host's limit by this factor is refused on it.
+_ESTIMATE_MARGIN = 1.5
+
+
+@dataclass
+class ReleaseWriter:
+    profile: Profile
+    workers: Workers
+    limited: bool = True
+    """The data must fit the profile's host."""
+    staged: dict[str, Path] = field(default_factory=dict)
+    """Where each data file that was written lies."""
+
+    def write(self, name: str, graphs: list[IndexFiles], rules: list[str], stages: Stages) -> Release:
+        sizes = [estimated_size(index) for index in graphs]
+        settings = [DataSettings(self.profile.shard_size(size), self.profile.extension) for size in sizes]
+        files = sum(size // each.shard_size for size, each in zip(sizes, settings, strict=True))
+        if self.limited and not self.profile.fits(int(sum(sizes) / _ESTIMATE_MARGIN), int(files / _ESTIMATE_MARGIN)):
+            self.profile.require_room(sum(sizes), files, len(graphs[0].names))
+        entries = [
+            self._stage(stages, f"data-{index.facts['level']}", partial(write_graph, index, each, self.workers))
+            for index, each in zip(graphs, settings, strict=True)
+        ]
+        suffixes = self._stage(stages, "suffixes", partial(write_suffixes, rules, self.profile.extension))
+        return {
+            "name": name,
+            "provenance": graphs[0].facts["provenance"],
+            "graphs": entries,
+            "suffixes": suffixes,
+            "boot": boot_files(entries, suffixes),
+        }
+
+    def rewrite(
+        self, site: Client, release: Release, shaping: Shaping, stages: Stages, rank_by: str | None = None
+    ) -> Release:
+        """A release whose data `site` holds, read back and shaped. It keeps its levels unless told otherwise."""
+        data = release["graphs"], release["suffixes"], release["provenance"]
+        stages = stages.within("stored", data, shaping.key, rank_by)
+        indexes, rules = read_release(site, release, stages, self.workers, rank_by)
+        own_level = next(iter(indexes)) if len(indexes) == 1 else "both"
+        shaping = replace(shaping, level=shaping.level or own_level)
+        graphs = shaping.apply(indexes, rules, stages.within("shaped"), self.workers)
+        return {**release, **self.write(release["name"], graphs, rules, stages)}
+
+    def withhold(self, site: Client, release: Release, withheld: Withheld, stages: Stages) -> Release:
+        """The release without those sites. One that holds none of them is not read."""
+        graphs = site.site.graphs_of(release).values()
+        held = site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs)
+        if not any(map(any, held)):
+            return release
+        withheld.taken_from.append(release["name"])
+        return self.rewrite(site, release, Shaping(withheld=withheld), stages)
+
+    def files_of(self, releases: list[Release]) -> dict[str, Path]:
+        return {name: self.staged[name] for name in data_files(releases) if name in self.staged}
+
+    def _stage(self, stages: Stages, name: str, write: Callable[[Path], T]) -> T:
+        result = stages.run(name, write)
+        folder = stages.folder / name
+        self.staged |= {path.relative_to(folder).as_posix(): path for path in folder.glob("data/*/*/*")}
+        return result
+
+
+def read_release(
+    site: Client, release: Release, stages: Stages, workers: Workers, rank_by: str | None
+) -> tuple[Indexes, list[str]]:
+    """Its graphs as indexes, and its suffix rules."""
+    indexes: Indexes = {}
+    for level, reader in site.site.graphs_of(release).items():
+        raw = stages.run(f"read-{level}", partial(read_site, site, reader, workers))
+        indexes[level] = make_index(raw, stages.within(level), workers, rank_by)
+    return indexes, sorted(next(site.each([reader.suffix_rules()])))

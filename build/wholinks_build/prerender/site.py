@@ -1,0 +1,118 @@
+"""A site's pages and the files around them."""
+
+import json
+import re
+from binascii import crc32
+from collections.abc import Iterator
+from html import escape
+
+from wholinks.client import Client
+from wholinks.drivers.driver import collector_paused
+from wholinks.engine.inquiry import Graphs
+from wholinks.errors import InputError
+from wholinks.fetch.query import Query, together
+from wholinks.page.address import href
+from wholinks.page.views import View, meant_by, view_of
+from wholinks.suffixes import domain_of
+from wholinks_build.prerender.bundle import digest
+from wholinks_build.prerender.markup import Markup
+from wholinks_build.prerender.runtime import prepared, runtime_files
+from wholinks_build.prerender.templates import STYLES, Templates
+
+MOST_HOST_PAGES = 1000
+_FEWEST_HOST_PAGES = 10
+_HOSTS_FOR_A_PAGE = 200
+_FITS_A_FILE_NAME = re.compile(r"[a-z0-9_.-]{1,100}")
+
+# The data is fetched by the worker, which is bound by its own response's headers and not by this.
+POLICY = (
+    "default-src 'none'; script-src 'self'; worker-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
+    "base-uri 'self'; form-action 'self'"
+)
+# The frame is rendered once, with a mark in the place of each thing that differs between pages.
+_PAGE_FIELDS = ("title", "description", "query", "field", "file", "root", "content")
+_MARK = "\ue000wholinks\ue000"
+
+
+def site_files(site: Client, templates: Templates) -> Iterator[tuple[str, bytes]]:
+    """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime."""
+    manifest = site.manifest
+    runtime = runtime_files() | {"icon.svg": templates.render("icon.svg").encode()}
+    runtime[STYLES] += templates.own.get(STYLES, "").encode()
+    folder = f"runtime/{digest(runtime)}/"
+    frame = _frame(templates, site, folder)
+    yield from ((folder + name, content) for name, content in runtime.items())
+    yield "NOTICES.txt", prepared("NOTICES.txt")
+
+    addresses, typed = site.ask(_best_addresses)
+    addresses["index.html"] = {}
+    yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
+    yield from _pages(site, addresses, frame).items()
+    if manifest["base_url"]:
+        for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
+            yield name, templates.render(name, site=manifest, files=sorted(addresses)).encode()
+
+
+def _pages(site: Client, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
+    links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
+    markup, front = Markup(links), site.manifest["description"]
+    with collector_paused():
+        views = site.ask(lambda graphs: together(view_of(site.site, graphs, each) for each in addresses.values()))
+        views.reverse()
+        return {file: _page(frame, file, views.pop(), front * (file == "index.html"), markup) for file in addresses}
+
+
+def _best_addresses(graphs: Graphs) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:
+    """The address of each page by its file, and the file that a search for each name opens."""
+    graph = next(iter(graphs.values()))
+    count = min(MOST_HOST_PAGES, max(_FEWEST_HOST_PAGES, graph.hosts // _HOSTS_FOR_A_PAGE))
+    hosts = [host for host in (yield from graph.best_names())[:count] if _FITS_A_FILE_NAME.fullmatch(host)]
+    own = {"level": "domain"} if graph.level == "domain" else {}
+    listed = [{"host": host, **own} for host in hosts]
+    searched = [address | own for address in (yield from together(meant_by(graphs, host) for host in hosts))]
+    if graph.level == "domain":
+        # The list folds some names that the graph keeps apart, and refuses those that are suffixes.
+        rules = yield from graph.suffix_rules()
+        listed = searched = [address for address in listed if domain_of(address["host"], rules) == address["host"]]
+    elif "domain" in graphs:
+        found = yield from graphs["domain"].find([host.removeprefix("www.") for host in hosts])
+        searched = [wide if domain else plain for wide, plain, domain in zip(searched, listed, found, strict=True)]
+    typed = {address["host"]: _file_of(address) for address in searched if "." in address["host"]}
+    return {_file_of(address): address for address in listed + searched}, typed
+
+
+def _file_of(address: dict[str, str]) -> str:
+    """The prefix keeps `con.com` from Windows, and `_x.com` from Jekyll. The digit keeps folders small."""
+    host = address["host"]
+    return f"{address.get('level', 'host')}s/{crc32(host.encode()) % 8}/links-to-{host}.html"
+
+
+def _frame(templates: Templates, site: Client, runtime: str) -> list[str]:
+    """Text and the names of fields, in turn."""
+    text = templates.render(
+        "page.html",
+        site=site.manifest,
+        runtime=runtime,
+        policy=POLICY,
+        from_common_crawl=any("commoncrawl" in release["provenance"] for release in site.manifest["releases"]),
+        page={name: f"{_MARK}{name}{_MARK}" for name in _PAGE_FIELDS},
+    )
+    frame = text.split(_MARK)
+    if "content" not in frame[1::2] or not set(frame[1::2]) <= set(_PAGE_FIELDS):
+        raise InputError("The template page.html must print page.content, and all the fields of `page` unchanged.")
+    return frame
+
+
+def _page(frame: list[str], file: str, view: View, description: str, markup: Markup) -> bytes:
+    fields = {
+        "title": escape(view.title),
+        "description": escape(description or view.title),
+        "query": escape(view.query),
+        "field": escape(view.field),
+        "file": file,
+        "root": "../" * file.count("/"),
+        "content": markup.write(view.content),
+    }
+    parts = frame.copy()
+    parts[1::2] = [fields[name] for name in frame[1::2]]
+    return "".join(parts).encode()

@@ -1,0 +1,1 @@
+"""A site or a snapshot as a source."""

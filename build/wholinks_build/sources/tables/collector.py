@@ -1,0 +1,178 @@
+"""Turns batches of links into parts of a raw graph, and accounts for every row."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from threading import Event, Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wholinks.errors import InputError, quoted
+from wholinks_build.indexing.raw import LeftOut, PairFile, Part, RawGraph
+from wholinks_build.sources.tables.hosts import NOT_TEXT, Hosts
+from wholinks_build.sources.tables.interner import Numbers
+from wholinks_build.sources.tables.table import Cells
+from wholinks_build.sources.tally import LOST, REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.work.arrays import save
+from wholinks_build.work.workers import Workers
+
+Flags = NDArray[np.bool_]
+
+# Repeats are counted when the links are sorted. Here, one is only looked for among so many, as an example.
+_SEARCHED_FOR_REPEATS = 200_000
+# A table's places are 32-bit.
+_LARGEST_TABLE = 4 << 30
+
+
+@dataclass(frozen=True)
+class LinkRows:
+    sources: Cells
+    targets: Cells | None
+    """None if the rows only declare hosts."""
+    place: Callable[[int], str]
+    lost: Flags | None = None
+    header: Sequence[str] = ()
+    """The names of the two columns. Files that were joined end to end have them again among their rows."""
+
+
+class Collector:
+    """One thread's share. When its names outgrow `memory`, it saves them as a part and starts anew."""
+
+    def __init__(self, stem: Path, memory: int, marks_captures: bool) -> None:
+        self.parts: list[Part] = []
+        self.rows = 0
+        self.counts: Counter[str] = Counter()
+        self.examples: dict[str, tuple[int, str]] = {}
+        self._stem, self._marks_captures = stem, marks_captures
+        # Growing the table, and saving it, take as much again.
+        self._largest = min(memory // 3, _LARGEST_TABLE)
+        self._searched = 0
+        self._begin()
+
+    def _begin(self) -> None:
+        self._hosts = Hosts()
+        self._captured: list[Numbers] = []
+        self._seen = np.zeros(0, np.uint64)
+        self._pairs = Path(f"{self._stem}-{len(self.parts)}.pairs")
+
+    def add(self, order: int, rows: LinkRows) -> None:
+        sources = self._number(rows.sources, rows)
+        if rows.targets is None:
+            self._hosts.keep(sources[sources >= 0])
+        else:
+            self._add_links(order, rows, sources, self._number(rows.targets, rows))
+        if self._hosts.size > self._largest:
+            self.flush()
+
+    def _number(self, cells: Cells, rows: LinkRows) -> Numbers:
+        numbers = self._hosts.number(cells)
+        if len(numbers) and numbers.min() == NOT_TEXT:
+            row = int(numbers.argmin())
+            raise InputError(
+                f"{rows.place(row)}: the host in {quoted(cells[row])} is not UTF-8. Save the file as UTF-8."
+            )
+        return numbers
+
+    def _add_links(self, order: int, rows: LinkRows, sources: Numbers, targets: Numbers) -> None:
+        def leave_out(kind: str, flags: Flags) -> None:
+            if found := int(np.count_nonzero(flags := flags & used)):
+                self.counts[kind] += found
+                self._show(kind, order, rows, int(flags.argmax()))
+                np.logical_and(used, ~flags, out=used)
+
+        used = np.ones(len(sources), np.bool_)
+        if rows.header:
+            source, target = self._hosts.number(Cells.of(rows.header))
+            if min(source, target) >= 0:
+                used = (sources != source) | (targets != target)
+        self.rows += int(np.count_nonzero(used))
+        if rows.lost is not None:
+            leave_out(LOST, rows.lost)
+        leave_out(WITHOUT_A_HOST, (sources | targets) < 0)
+        pairs = np.stack((sources, targets), axis=1)
+        self._hosts.keep(_where(used, pairs).ravel())
+        if self._marks_captures:
+            self._captured.append(sources[sources == targets])
+        leave_out(WITHIN_ONE_HOST, sources == targets)
+        pairs = _where(used, pairs)
+        with self._pairs.open("ab") as file:
+            file.write(pairs.ravel().data)
+        if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
+            self._searched += len(pairs)
+            keys = np.concatenate((self._seen, pairs.view(np.uint64).ravel()))
+            known, self._seen = len(self._seen), np.sort(keys)
+            if (self._seen[1:] == self._seen[:-1]).any():
+                repeats = np.delete(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
+                self._show(REPEATED, order, rows, int(np.flatnonzero(used)[repeats[0] - known]))
+
+    def _show(self, kind: str, order: int, rows: LinkRows, row: int) -> None:
+        if kind not in self.examples and rows.targets is not None:
+            ends = " -> ".join(quoted(cells[row].strip()) for cells in (rows.sources, rows.targets))
+            self.examples[kind] = order, f"{rows.place(row)}: {ends}"
+
+    def flush(self) -> None:
+        names = self._hosts.names()
+        if len(names.text):
+            self._pairs.touch()
+            captured = self._pairs.with_suffix(".captured") if self._marks_captures else None
+            if captured:
+                save(captured, np.concatenate([np.zeros(0, np.int32), *self._captured]))
+            self.parts.append(Part((names.save(self._pairs.with_suffix("")),), (PairFile(self._pairs),), captured))
+        self._begin()
+
+
+def _where(flags: Flags, pairs: Numbers) -> Numbers:
+    return pairs if flags.all() else pairs.take(np.flatnonzero(flags), axis=0)
+
+
+def collect(
+    batches: Iterator[Callable[[], LinkRows]], size: int, workers: Workers, stem: Path, marks_captures: bool = False
+) -> list[Collector]:
+    """Each thread takes the next batch when it is free. `size` is about how many bytes the batches come from.
+
+    A stream cannot be shared out to other machines, so this runs here even when the workers are a cluster.
+    """
+    local = isinstance(workers.executor, ThreadPoolExecutor)
+    threads = max(1, min(workers.jobs if local else 2, size >> 20))
+    collectors = [Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures) for n in range(threads)]
+    turn, stop, orders = Lock(), Event(), count()
+    failures: dict[int, Exception] = {}
+
+    def run(collector: Collector) -> None:
+        order = 0
+        try:
+            while not stop.is_set():
+                with turn:
+                    order = next(orders)
+                    batch = next(batches, None)
+                if batch is None:
+                    collector.flush()
+                    return
+                collector.add(order, batch())
+        except Exception as error:
+            failures[order] = error
+            stop.set()
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            list(pool.map(run, collectors))
+        finally:
+            stop.set()
+    if failures:
+        raise failures[min(failures)]
+    return collectors
+
+
+def account(collectors: list[Collector], graph: RawGraph) -> None:
+    def example(kind: str) -> str:
+        return min((each.examples[kind] for each in collectors if kind in each.examples), default=(0, ""))[1]
+
+    graph.rows += sum(each.rows for each in collectors)
+    graph.repeat_example = example(REPEATED)
+    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST):
+        if found := sum(each.counts[kind] for each in collectors):
+            graph.left_out[kind] = LeftOut(found, example(kind))

@@ -1,0 +1,177 @@
+"""Applies the name rule to millions of cells, and numbers the hosts.
+
+A kernel cuts each cell to a key that names the same host as the cell: the bare name where that is plain to
+see, or else the cell up to the end of its authority. Only distinct keys that are no plain names reach `host_of`.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from wholinks.names import LONGEST_NAME, host_of
+from wholinks_build.csr.name_table import NameTable
+from wholinks_build.sources.tables.interner import Interner, Numbers, with_room
+from wholinks_build.sources.tables.table import Cells
+from wholinks_build.work.arrays import Bytes, Keys, Offsets, frozen, offsets_of
+from wholinks_build.work.kernel import kernel
+
+NO_HOST = -1
+NOT_TEXT = -2
+"""The name holds bytes that are not UTF-8."""
+
+# How spreadsheets, R, SQL and pandas write an empty cell. In lower case, most are host names that crawls do hold.
+_PLACEHOLDERS = {"NA", "NULL", "None", "NaN"}
+_EACH, _TOPS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+_HTTP, _HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
+_SEVEN_BYTES = np.uint64((1 << 56) - 1)
+_DOT, _SLASH = b"./"
+
+
+def _byte_set(members: bytes) -> NDArray[np.bool_]:
+    return np.isin(np.arange(256), list(members))
+
+
+_ALPHANUMERIC = _byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
+_IN_LABEL = _byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789_-")
+_ENDS_AUTHORITY = _byte_set(b"/\\?#")
+_BLANK = _byte_set(b" \t\r")
+
+
+def host_in(cell: str) -> str | None:
+    """The name rule, for a cell that may still wear its quotes."""
+    text = cell.strip().strip("\"'\ufeff")
+    return None if text in _PLACEHOLDERS or text[:2] in ("N/", "n/") else host_of(text)
+
+
+def trimmed(cells: Cells, to_hosts: bool = False) -> Cells:
+    if cells.bare:
+        return cells
+    starts, stops = cells.starts.copy(), cells.stops.copy()
+    _cut(frozen(cells.data), cells.words, starts, stops, to_hosts)
+    return Cells(cells.data, starts, stops)
+
+
+class Hosts:
+    """Gives cells that name the same host the same number."""
+
+    def __init__(self) -> None:
+        self._keys = Interner()
+        self._host_of_key = np.zeros(0, np.int32)
+        self._kept = np.zeros(0, np.bool_)
+        self._any_odd = False
+
+    @property
+    def size(self) -> int:
+        return self._keys.size + 5 * self._keys.count
+
+    def number(self, cells: Cells) -> Numbers:
+        known = self._keys.count
+        keys = self._add(trimmed(cells, to_hosts=True))
+        new = self._keys.strings(known)
+        odd = np.flatnonzero(~_are_names(frozen(new.data), new.starts, new.stops))
+        if len(odd):
+            texts = [new[key] for key in odd.tolist()]
+            names = [host_in(text) or "" for text in texts]
+            failures = [NOT_TEXT if _garbled(text) else NO_HOST for text in texts]
+            named = np.array([bool(name) for name in names])
+            hosts = np.array(failures, np.int32)
+            hosts[named] = self._add(Cells.of([name for name in names if name]))
+            self._host_of_key[known + odd] = hosts
+            self._any_odd = True
+        return self._host_of_key.take(keys) if self._any_odd else keys
+
+    def keep(self, hosts: Numbers) -> None:
+        """Only hosts that were kept are in `names`."""
+        self._kept[hosts.astype(np.intp)] = True
+
+    def names(self) -> NameTable:
+        """Reversed, by number. A number that is no kept host has an empty name."""
+        keys = self._keys.strings()
+        offsets = offsets_of((keys.stops - keys.starts) * self._kept[: len(keys)])
+        text = np.empty(offsets[-1], np.uint8)
+        _reverse_labels(frozen(keys.data), keys.starts, offsets, text)
+        return NameTable(text, offsets)
+
+    def _add(self, cells: Cells) -> Numbers:
+        known = self._keys.count
+        numbers = self._keys.add(cells)
+        count = self._keys.count
+        self._host_of_key, self._kept = with_room(self._host_of_key, count), with_room(self._kept, count)
+        self._host_of_key[known:count] = np.arange(known, count)
+        return numbers
+
+
+def _garbled(text: str) -> bool:
+    """Whether the text would name a host but for bytes that could not be decoded."""
+    return "\ufffd" in text and host_in(text.replace("\ufffd", "x")) is not None and host_in(text) is None
+
+
+@kernel
+def _between(word: np.uint64, low: int, high: int) -> np.uint64:
+    """Sets the top bit of each byte from `low` to `high`. No byte may have it set already."""
+    return (word + _EACH * np.uint64(128 - low)) & ~(word + _EACH * np.uint64(127 - high))
+
+
+@kernel
+def _plain_bytes(word: np.uint64) -> int:
+    """How many of the 8 bytes, from the first on, are among `-.`, `0-9`, `_` and `a-z`."""
+    low = word & ~_TOPS
+    plain = _between(low, 45, 46) | _between(low, 48, 57) | _between(low, 95, 95) | _between(low, 97, 122)
+    return int(np.int64(trailing_zeros((~plain | word) & _TOPS))) >> 3
+
+
+@kernel
+def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bool) -> None:
+    for row in range(len(starts)):
+        start, stop = starts[row], stops[row]
+        while start < stop and _BLANK[data[np.uint64(start)]]:
+            start += 1
+        while start < stop and _BLANK[data[np.uint64(stop - 1)]]:
+            stop -= 1
+        if to_hosts:
+            word = words[np.uint64(start)]
+            name = end = min(stop, start + 8 * (word == _HTTPS) + 7 * (word & _SEVEN_BYTES == _HTTP))
+            step = 8
+            while step == 8 and end < stop:
+                step = _plain_bytes(words[np.uint64(end)])
+                end += step
+            if name < stop and end >= stop:
+                start = name
+            elif end > name + 1 and _ENDS_AUTHORITY[data[end]]:  # One letter may be the start of `n/a`.
+                start, stop = name, end
+            elif stop > start + 1 and data[start] == _SLASH and _ALPHANUMERIC[data[start + 1]]:
+                stop = start
+            else:
+                for at in range(start + 1, stop):
+                    if _ENDS_AUTHORITY[data[at]] and _ALPHANUMERIC[data[at - 1]]:
+                        stop = at + 1
+                        break
+        starts[row], stops[row] = start, stop
+
+
+@kernel
+def _are_names(data: Bytes, starts: Offsets, stops: Offsets) -> NDArray[np.bool_]:
+    """Which strings the name rule leaves as they are, as far as that is plain to see."""
+    answers = np.empty(len(starts), np.bool_)
+    for row in range(len(starts)):
+        fits, in_label = stops[row] - starts[row] <= LONGEST_NAME, False
+        for at in range(np.uint64(starts[row]), np.uint64(stops[row])):
+            fits &= _IN_LABEL[data[at]] | (in_label & (data[at] == _DOT))
+            in_label = data[at] != _DOT
+        answers[row] = fits and in_label
+    return answers
+
+
+@kernel
+def _reverse_labels(data: Bytes, starts: Offsets, offsets: Offsets, text: Bytes) -> None:
+    for row in range(len(starts)):
+        start, out = starts[row], offsets[row]
+        end = start + offsets[row + 1] - out
+        for at in range(end - 1, start - 2, -1):
+            if at < start or data[np.uint64(at)] == _DOT:
+                for byte in range(at + 1, end):
+                    text[np.uint64(out)] = data[np.uint64(byte)]
+                    out += 1
+                if at >= start:
+                    text[np.uint64(out)] = _DOT
+                out, end = out + 1, at

@@ -1,0 +1,65 @@
+"""Tells a link list's format from its first bytes, and opens its tables."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from wholinks.errors import InputError
+from wholinks_build.sources.limits import LONGEST_LINE
+from wholinks_build.sources.members import Member
+from wholinks_build.sources.tables.delimited import delimited_table
+from wholinks_build.sources.tables.gdf import gdf_table
+from wholinks_build.sources.tables.json_lines import json_table
+from wholinks_build.sources.tables.table import HEAD_ROWS, Table
+from wholinks_build.sources.tables.text import utf8_chunks
+
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_HTML = rb"(?is)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)"
+_NOT_LISTS = {
+    _HTML: "it is an HTML page, not a link list. A download may have failed",
+    rb"\s*<(?:\?xml|graphml|gexf|svg)": "it is XML, not a link list. Export the links as CSV",
+    rb"\s*(?:\[\s*[\[{\"\]]|\{\s*\n)": "it is one JSON document, not JSON Lines. Write one object a line",
+    rb"%PDF-": "it is a PDF, not a link list",
+    rb"version https://git-lfs": "it is a Git LFS pointer. `git lfs pull` fetches the file itself",
+    rb" ?CDX [A-Za-z] ": "it is a CDX index, which holds no links. Give the archive that it belongs to",
+    rb"(?s).{257}ustar": "it is a tar file. Unpack it, and give the folder",
+    rb"(?:[^\0]*\0){8}": "it is not text in UTF-8, or in UTF-16 with a byte-order mark, nor any other known format",
+}
+
+
+def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int) -> Iterator[Table]:
+    """A table can be read until the next one is asked for."""
+    label = member.label
+    with member.open(advance) as stream, ExitStack() as stack:
+        start = stream.peek(4)[:4]
+        if start == _PARQUET or start in _WORKBOOKS:
+            from wholinks_build.sources.tables.binary import parquet_table, sheets
+
+            file: IO[bytes] = stack.enter_context(member.path.open("rb"))
+            if member.entry is not None or file.read(4) != start:
+                file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+                shutil.copyfileobj(stream, file)
+            file.seek(0)
+            yield from [parquet_table(file, label)] if start == _PARQUET else sheets(file, label)
+            return
+        chunks = utf8_chunks(stream)
+        first = b""
+        # The head must be whole lines, however long they are.
+        while (
+            first.count(b"\n") <= HEAD_ROWS and len(first) <= LONGEST_LINE and (more := next(chunks, None)) is not None
+        ):
+            first += more
+        for pattern, cause in _NOT_LISTS.items():
+            if re.match(pattern, first[:4096]):
+                raise InputError(f"{label}: {cause}.")
+        if re.match(rb'\s*(?:\{|[^\n]*\n\{")', first):
+            yield json_table(first, chunks, label)
+        elif re.match(rb"(?i)\s*(?:node|edge)def>", first):
+            yield gdf_table(first, chunks, label)
+        else:
+            yield delimited_table(first, chunks, label)

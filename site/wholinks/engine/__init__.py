@@ -1,0 +1,1 @@
+"""What questions are made of: subjects, feeds, filters and answers."""

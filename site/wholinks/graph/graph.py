@@ -1,0 +1,177 @@
+"""The two ways into a graph: by name through the directory, and by position through the cards."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any
+
+from wholinks.fetch.places import Place
+from wholinks.fetch.query import Chunk, Query, Stream, both, together
+from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
+from wholinks.format.layout import STREAMS, Direction, Kind, stamp
+from wholinks.format.manifest import GraphEntry, Release
+from wholinks.graph.blocks import Block, Host
+from wholinks.names import range_under, reverse
+
+BEST_NAMES = 4096
+_MANY_OF_A_CHUNK = 8
+# Host, rank, in-degree and out-degree; a question may add more.
+Record = tuple[Any, ...]
+
+
+class Graph:
+    def __init__(self, place: Place, release: Release, entry: GraphEntry) -> None:
+        self.release = release
+        self.entry = entry
+        self.level = entry["level"]
+        self.hosts = entry["hosts"]
+        self.cut = entry.get("cut")
+        self._build = int(entry["data"]["id"], 16)
+        self._streams = {name: Stream(place, entry["data"], name) for name in STREAMS}
+        self._suffixes = Stream(place, release["suffixes"], "suffixes")
+        self._root: Root | None = None
+        self._rules: frozenset[str] | None = None
+
+    def root(self) -> Query[Root]:
+        if self._root is None:
+            stream = self._streams["root"]
+            (root,) = yield [Chunk(stream, 0, stream.size, stamp(self._build, Kind.ROOT), Root)]
+            groups = -(-self.hosts // (self.entry["card_hosts"] * self.entry["card_group"]))
+            require(
+                (root.first_ids[-1], len(root.strides)) == (self.hosts, groups),
+                "the directory does not match the manifest",
+            )
+            self._root = root
+        return self._root
+
+    def suffix_rules(self) -> Query[frozenset[str]]:
+        if self._rules is None:
+            place = stamp(int(self.release["suffixes"]["id"], 16), Kind.SUFFIXES)
+            (self._rules,) = yield [Chunk(self._suffixes, 0, self._suffixes.size, place, suffix_rules)]
+        assert self._rules is not None
+        return self._rules
+
+    def prepare(self) -> Query[None]:
+        """Decode the boot data first, so that queries that run together keep in step."""
+        if self._root is None or self._rules is None:
+            yield from both(self.root(), self.suffix_rules())
+
+    def find(
+        self, names: Sequence[str], directions: Sequence[Direction] = (), tails: bool = False
+    ) -> Query[list[Host | None]]:
+        """Each of the hosts, with its lists in `directions` ready, in two rounds at most."""
+        root = yield from self.root()
+        keys = [reverse(name) for name in names]
+        numbers = [_slot(root.keys, key) for key in keys]
+        leaves = yield from self._leaves(root, set(numbers))
+        places = [(number, _slot(leaves[number].keys, key)) for number, key in zip(numbers, keys, strict=True)]
+        blocks = {place: self._block(root, place[0], leaves[place[0]], place[1]) for place in set(places)}
+        yield from together(block.load(directions, tails) for block in blocks.values())
+        return [blocks[place].find(key) for place, key in zip(places, keys, strict=True)]
+
+    def blocks_between(self, low: str, high: str, most: int) -> Query[tuple[list[Block], bool]]:
+        """Up to `most` unloaded blocks that may hold reversed names from `low` to `high`, and if that is all."""
+        root = yield from self.root()
+        numbers = range(_slot(root.keys, low), max(1, bisect_left(root.keys, high)))
+        leaves = yield from self._leaves(root, numbers[: 2 + most // 256])
+        blocks = [
+            self._block(root, number, leaf, slot)
+            for number, leaf in leaves.items()
+            for slot in range(_slot(leaf.keys, low), bisect_left(leaf.keys, high))
+        ]
+        return blocks[:most], len(leaves) == len(numbers) and len(blocks) <= most
+
+    def holds_site(self, name: str) -> Query[bool]:
+        """Whether the host, or any under it, is in the graph."""
+        low, high = range_under(reverse(name))
+        # The first name from `low` on is in the block that could hold `low`, or in the next.
+        (itself,), (blocks, _) = yield from both(self.find([name]), self.blocks_between(low, high, 2))
+        yield from together(block.load([]) for block in blocks)
+        return itself is not None or any(block.hosts_between(low, high) for block in blocks)
+
+    def blocks_of_leaf(self, number: int) -> Query[list[Block]]:
+        root = yield from self.root()
+        leaf = (yield from self._leaves(root, [number]))[number]
+        return [self._block(root, number, leaf, slot) for slot in range(len(leaf.keys))]
+
+    def _leaves(self, root: Root, numbers: Iterable[int]) -> Query[dict[int, Leaf]]:
+        starts, stream, ordered = root.leaf_addresses, self._streams["leaves"], sorted(numbers)
+        leaves = yield [
+            Chunk(stream, starts[n], starts[n + 1] - starts[n], stamp(self._build, Kind.LEAF, n), Leaf) for n in ordered
+        ]
+        return dict(zip(ordered, leaves, strict=True))
+
+    def _block(self, root: Root, number: int, leaf: Leaf, slot: int) -> Block:
+        return Block(self._streams, self._build, root, number, leaf, slot)
+
+    def records(self, positions: Sequence[int]) -> Query[list[Record]]:
+        """The host, rank and degrees at each position, in one round."""
+        if not positions:
+            return []
+        ascending, size = sorted(positions), self.entry["card_hosts"]
+        require(ascending[-1] < self.hosts, "a list names a host that is not in the graph")
+        starts, at = {}, 0
+        while at < len(ascending):
+            starts[number := ascending[at] // size] = at
+            at = bisect_left(ascending, (number + 1) * size, at)
+        cards = yield from self.cards(list(starts))
+        records: list[Record] = []
+        for (number, card), (start, stop) in zip(cards.items(), pairwise([*starts.values(), at]), strict=True):
+            first = number * size
+            if stop - start < _MANY_OF_A_CHUNK or self.cut:
+                for position in ascending[start:stop]:
+                    row = position - first
+                    records.append(
+                        (
+                            card.hosts[row],
+                            position + 1 + card.skipped_ranks[row],
+                            card.in_degrees[row],
+                            card.out_degrees[row],
+                        )
+                    )
+            else:
+                pick = itemgetter(*[position - first for position in ascending[start:stop]])
+                ranks = [position + 1 for position in ascending[start:stop]]
+                records += zip(pick(card.hosts), ranks, pick(card.in_degrees), pick(card.out_degrees), strict=True)
+        if ascending == list(positions):
+            return records
+        return list(map(dict(zip(ascending, records, strict=True)).__getitem__, positions))
+
+    def cards(self, numbers: Sequence[int]) -> Query[dict[int, Cards]]:
+        root = yield from self.root()
+        stream, size, group_size = self._streams["cards"], self.entry["card_hosts"], self.entry["card_group"]
+        first, wanted = stamp(self._build, Kind.CARDS), []
+        for number in numbers:
+            group, slot = divmod(number, group_size)
+            stride = root.strides[group]
+            wanted.append(
+                Chunk(stream, root.stride_sums[group] * group_size + slot * stride, stride, first ^ number, Cards)
+            )
+        cards = dict(zip(numbers, (yield wanted), strict=True))
+        full = all(
+            len(card.hosts) == size or number * size + len(card.hosts) == self.hosts for number, card in cards.items()
+        )
+        require(full, "a chunk of names has the wrong length")
+        return cards
+
+    def best_names(self) -> Query[list[str]]:
+        """The names that come with the boot data, best first."""
+        numbers = range(-(-min(BEST_NAMES, self.hosts) // self.entry["card_hosts"]))
+        return [host for card in (yield from self.cards(numbers)).values() for host in card.hosts]
+
+    def hosts_up_to(self, rank: int) -> Query[int]:
+        """How many of this graph's hosts have that rank or a better one."""
+        if self.cut is None:
+            return min(rank, self.hosts)
+        root = yield from self.root()
+        span = self.entry["card_hosts"] * self.entry["card_group"]
+        group = bisect_right(range(len(root.strides)), rank, key=lambda g: g * span + 1 + root.skipped_ranks[g]) - 1
+        if group < 0:
+            return 0
+        records = yield from self.records(range(group * span, min(self.hosts, (group + 1) * span)))
+        return group * span + bisect_right(records, rank, key=lambda record: record[1])
+
+
+def _slot(keys: list[str], key: str) -> int:
+    return max(0, bisect_right(keys, key) - 1)
