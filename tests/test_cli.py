@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.graphs import command, run
+from support.graphs import command, run, site_of
 
 LINKS = "a.example\tb.example\n-c.example\tb.example\nb.example\ta.example\nb.example\td.example\n"
 LINKS += "x\tx\nmailto:x@y.example\ta.example\n"
@@ -66,13 +66,13 @@ def test_no_cell_is_a_formula(built, style, separator):
 @pytest.mark.parametrize(
     ("arguments", "status", "said"),
     [
-        (["out", "d.example"], 0, "links to 0 hosts"),
+        (["out", "d.example"], 0, "No host gets a link from d.example"),
         (["in", "nobody.example"], 1, "nobody.example is not in the graph"),
         (["path", "a.example", "d.example"], 0, "in 2 links"),
-        (["path", "d.example", "a.example"], 1, "no path"),
+        (["path", "d.example", "a.example"], 1, "No chain of links"),
         (["links", "a.example", "b.example"], 0, "yes"),
         (["links", "a.example", "d.example"], 0, "no"),
-        (["lookup", "a.example", "nobody.example"], 1, "nobody.example is not"),
+        (["lookup", "a.example", "nobody.example"], 1, "Not in the graph: 1."),
         (["in", "not a host\x1b[2J"], 2, "names no host"),
         (["in", "a.example", "--format", "xml"], 2, "xml"),
         (["gap", "a.example", "www.a.example"], 2, "twice"),
@@ -88,9 +88,21 @@ def test_status_and_message(built, arguments, status, said):
     assert "\x1b" not in result.stdout + result.stderr
 
 
+def test_diff_prints_what_was_gained_and_lost(tmp_path):
+    site_of({("gone.org", "a.org"), ("stays.org", "a.org")}, tmp_path, "spring")
+    site = site_of({("come.org", "a.org"), ("stays.org", "a.org")}, tmp_path, "autumn")
+    done = run("diff", f"{site}#spring", site, "a.org")
+    title, _, *rows = done.stdout.splitlines()
+    assert title == "2 hosts began or ceased to link to a.org since spring (host level, rank 1)"
+    assert [(row.split()[0], row.split()[-1]) for row in rows] == [("come.org", "new"), ("gone.org", "lost")]
+    assert "not seen in this crawl" in done.stderr
+    lost = run("diff", f"{site}#spring", site, "a.org", "--change", "lost", "--format", "csv")
+    assert lost.stdout == "host,rank,in_degree,out_degree,change\ngone.org,2,0,1,lost\n"
+
+
 def test_lookup_reads_standard_input(built):
     result = run("lookup", built[0], "-", "--format", "jsonl", input="b.example\r\n\nhttp://d.example/\n")
-    assert [json.loads(line)["in_degree"] for line in result.stdout.splitlines()] == [2, 1]
+    assert [json.loads(line)["in_degree"] for line in result.stdout.splitlines()] == [2, None, 1]
 
 
 def test_damage_is_status_3_and_no_list(built, tmp_path):
@@ -121,7 +133,7 @@ def test_a_lookup_imports_neither_numpy_nor_the_pipeline(built):
     )
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "wholinks.client" in imported
-    assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.indexing"}
+    assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.csr"}
 
 
 def test_the_reader_never_imports_the_builder():

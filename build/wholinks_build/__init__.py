@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wholinks_build.building import build_index, build_site
-    from wholinks_build.live import Index
+    from wholinks_build.live import Index, Lists, NotConvergedWarning, Scores, UnsavedChangesWarning
 
-__all__ = ["Index", "build_index", "build_site"]
+__all__ = ["Index", "Lists", "NotConvergedWarning", "Scores", "UnsavedChangesWarning", "build_index", "build_site"]
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'library' if name == 'Index' else 'building'}"), name)
+    module = "building" if name.startswith("build_") else "live"
+    return getattr(import_module(f"{__name__}.{module}"), name)

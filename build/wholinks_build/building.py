@@ -10,9 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from wholinks.client import Client
 from wholinks.errors import DataError, InputError
 from wholinks.format.manifest import Manifest, Release, withholds
+from wholinks.reader import SiteReader
 from wholinks_build import ranking
 from wholinks_build.csr.files import IndexFiles, is_index
 from wholinks_build.csr.install import install_index, require_room_for_index
@@ -48,7 +48,7 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
             require_drop_list(output, settings.drop, settings.no_drop)
         with _start(sources, output, settings) as job:
             if site := job.sources.lone_site:
-                release = site.site.release(site.release)
+                release = site.open_release().entry
                 indexes, rules = read_release(site, release, job.stages, job.workers, settings.rank_by or None)
             else:
                 index = job.read()
@@ -86,7 +86,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             if withheld:
                 for at, release in enumerate(history.releases):
                     if release["name"] in history.kept:
-                        history.releases[at] = writer.withhold(Client(output), release, withheld, job.stages)
+                        history.releases[at] = writer.withhold(SiteReader.open(output), release, withheld, job.stages)
                 notes += withheld.notes(manifest)
 
             # What was withheld or removed goes at once.
@@ -129,8 +129,8 @@ class _Job:
         name = default_release_name(facts["provenance"], self.sources.names)
         return self._as_asked(writer.write(name, graphs, rules, self.stages.within("new")))
 
-    def copy_releases(self, site: Client, writer: ReleaseWriter) -> list[Release]:
-        releases = [site.site.release(site.release)] if site.release else site.manifest["releases"]
+    def copy_releases(self, site: SiteReader, writer: ReleaseWriter) -> list[Release]:
+        releases = [site.open_release().entry] if site.release else site.manifest["releases"]
         if len(releases) > 1 and (self.options.release or self.options.date):
             option = "--release" if self.options.release else "--date"
             raise InputError(f"The source has several releases, and {option} is for one. Pick it as SITE#NAME.")

@@ -20,4 +20,4 @@ def open(site: "str | PathLike[str]", release: str | None = None) -> "Client":
     """Open a site's folder, its URL or a packed `.zip`. `site#name` or `release` picks a release."""
     from wholinks.client import Client  # The browser imports this package too, and has its own driver.
 
-    return Client(site, release)
+    return Client.open(site, release)

@@ -2,8 +2,6 @@
 
 import re
 
-from wholinks.errors import InputError, quoted
-
 LONGEST_NAME = 253
 _LONGEST_AUTHORITY = 4096
 
@@ -47,13 +45,6 @@ def _encode_international(name: str) -> str:
     return ".".join(label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels)
 
 
-def require_host(text: str) -> str:
-    host = host_of(text)
-    if host is None:
-        raise InputError(f"{quoted(text)} names no host. Give a name such as example.com, or a URL.")
-    return host
-
-
 def reverse(name: str) -> str:
     """`www.example.com` to `com.example.www`, and back."""
     return ".".join(name.split(".")[::-1])
@@ -62,6 +53,11 @@ def reverse(name: str) -> str:
 def range_under(key: str) -> tuple[str, str]:
     """The half-open range of the reversed names under `key`. It leaves out `key` itself, which sorts apart."""
     return key + ".", key + "/"
+
+
+def is_under(host: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether the host is one of `suffixes` or lies under one, by whole labels."""
+    return host.endswith(suffixes) and any(host == suffix or host.endswith(f".{suffix}") for suffix in suffixes)
 
 
 def is_address(host: str) -> bool:

@@ -36,3 +36,5 @@ class Cut(TypedDict):
     kind: Literal["top", "around"]
     hosts: int
     links: int
+    sites: NotRequired[list[str]]
+    """Those that it holds with all their subdomains and all their links."""

@@ -1,40 +1,40 @@
 """A site, opened without I/O. Each method is a plan: a driver serves its requests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import TypeVar
 
 from wholinks.engine.answer import Answer
-from wholinks.engine.asking import Listing, begin, page
-from wholinks.engine.inquiry import Graphs
+from wholinks.engine.asking import Listing, begin
 from wholinks.engine.question import Question
-from wholinks.errors import InputError, quoted
 from wholinks.fetch.fetcher import Fetcher
 from wholinks.fetch.places import Place, is_url
-from wholinks.fetch.protocol import Plan, Request
+from wholinks.fetch.protocol import Plan, Reply, Request
 from wholinks.fetch.query import Query
 from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import open_zip, read_part
 from wholinks.format.layout import MANIFEST
-from wholinks.format.manifest import LARGEST_MANIFEST, Manifest, Release, data_files, parse_manifest
-from wholinks.graph.graph import Graph
-from wholinks.questions.diff import begin_diff
+from wholinks.format.manifest import LARGEST_MANIFEST, Manifest, data_files, parse_manifest
+from wholinks.graph.releases import OpenRelease, Releases
+from wholinks.graph.rows import Rows
+from wholinks.writers import Writer
 
 T = TypeVar("T")
+# A plan that also yields pieces of text.
+Export = Generator[list[Request] | str, list[Reply], T]
 
 _MOST_RELOADS = 5
+_ROWS_A_PIECE = 1 << 13
 
 
 class Site:
-    manifest: Manifest
-    data: Place
-    """Where the data files lie."""
+    releases: Releases
 
-    def __init__(self, location: str, zipped: bool = False, fetcher: Fetcher | None = None) -> None:
+    def __init__(self, location: str, zipped: bool = False) -> None:
         """`location` is a ZIP, or else what a file's name is appended to: a folder or URL with its last slash."""
         self.location = location
-        self.fetcher = fetcher or Fetcher()
+        self.fetcher = Fetcher()
+        self.is_open = False
         self._zipped = zipped
-        self._graphs: dict[str, Graphs] = {}
         self._booted: set[str] = set()
 
     def open(self) -> Plan[None]:
@@ -54,70 +54,46 @@ class Site:
         self.use(manifest, Place(manifest["data_url"]) if elsewhere else home)
 
     def use(self, manifest: Manifest, data: Place) -> None:
-        self.manifest = manifest
-        self.data = data
-        self._graphs.clear()
+        self.releases = Releases(manifest, data)
+        self.is_open = True
         self._booted.clear()
         self.fetcher.unpin()
 
-    def release(self, name: str | None = None) -> Release:
-        """The release of that name, or the newest."""
-        releases = self.manifest["releases"]
-        for release in releases:
-            if name in (None, release["name"]):
-                return release
-        known = ", ".join(quoted(release["name"]) for release in releases)
-        raise InputError(f"This site has no release called {quoted(name)}. It has {known}.")
-
-    def graphs(self, release: str | None = None) -> Graphs:
-        found = self.release(release)
-        if found["name"] not in self._graphs:
-            self._graphs[found["name"]] = self.graphs_of(found)
-        return self._graphs[found["name"]]
-
-    def graphs_of(self, release: Release) -> Graphs:
-        """Of any release whose data lies here, whatever the manifest calls it."""
-        return {entry["level"]: Graph(self.data, release, entry) for entry in release["graphs"]}
-
-    def boot(self, release: str | None = None) -> Plan[None]:
+    def boot(self, release: OpenRelease) -> Plan[None]:
         """Load a release's boot files, in one round, unless that has been done."""
-        found = self.release(release)
-        if found["name"] not in self._booted:
-            files = data_files([found])
-            yield from self.fetcher.pin(self.data, [files[name] for name in found["boot"]])
-            self._booted.add(found["name"])
+        if release.name not in self._booted:
+            files = data_files([release.entry])
+            yield from self.fetcher.pin(self.releases.place, [files[name] for name in release.entry["boot"]])
+            self._booted.add(release.name)
 
-    def ask(self, query: Callable[[Graphs], Query[T]], release: str | None = None) -> Plan[T]:
-        """Run a query on a release's graphs. If the site was rebuilt meanwhile, it runs again on the new build."""
+    def ask(self, query: Callable[[OpenRelease], Query[T]], name: str | None = None) -> Plan[T]:
+        """Run a query on a release. If the site was rebuilt meanwhile, it runs again on the new build."""
         reloads = 0
         while True:
-            manifest = self.manifest
+            release = self.releases.open(name)
             try:
                 yield from self.boot(release)
-                return (yield from self.fetcher.run(query(self.graphs(release))))
+                return (yield from self.fetcher.run(query(release)))
             except GoneError:
                 yield from self.open()
                 reloads += 1
-                if self.manifest == manifest or reloads == _MOST_RELOADS:
+                if self.releases.manifest == release.site.manifest or reloads == _MOST_RELOADS:
                     raise
 
-    def answer(self, question: Question, older: "tuple[Site, str | None] | None" = None) -> Plan[Answer]:
-        """One page. A `diff` compares with `older`, a site and its release; by default, with the release before."""
-        return self.ask(lambda graphs: page(self._begin(graphs, question, older)), question.release)
+    def export(self, question: Question, style: str, rows_a_batch: int) -> Export[Answer]:
+        """An answer of any length as text. What is returned has the total and the notes, and no rows."""
 
-    def listing(self, question: Question, older: "tuple[Site, str | None] | None" = None) -> Plan[Listing]:
-        """An answer to stream. Run each `listing.next_batch(most)` through `fetcher.run`."""
-        return self.ask(lambda graphs: self._begin(graphs, question, older), question.release)
+        def first_batch(release: OpenRelease) -> Query[tuple[Listing, Writer, Rows]]:
+            listing = yield from begin(release, question)
+            return listing, Writer(listing.answer, style), (yield from listing.next_batch(rows_a_batch))
 
-    def _begin(self, graphs: Graphs, question: Question, older: "tuple[Site, str | None] | None") -> Query[Listing]:
-        if question.kind != "diff":
-            return begin(graphs, question)
-        if older is None:
-            releases = self.manifest["releases"]
-            earlier = releases[releases.index(self.release(question.release)) + 1 :]
-            if not earlier:
-                raise InputError(
-                    "This site has no earlier release to compare with. Build one into it under another --release."
-                )
-            older = (self, earlier[0]["name"])
-        return begin_diff(older[0].graphs(older[1]), graphs, question)
+        # Nothing is written before the first rows are in hand, so that a failure cannot pass for an empty list.
+        listing, writer, rows = yield from self.ask(first_batch, question.release)
+        yield writer.opening()
+        while rows:
+            for start in range(0, len(rows), _ROWS_A_PIECE):
+                yield writer.rows(rows[start : start + _ROWS_A_PIECE])
+            del rows
+            rows = yield from self.fetcher.run(listing.next_batch(rows_a_batch))
+        yield writer.closing()
+        return listing.answer

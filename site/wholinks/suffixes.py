@@ -31,3 +31,14 @@ def www_twin(host: str) -> str | None:
 
 def without_www(host: str) -> str:
     return (www_twin(host) or host) if host.startswith("www.") else host
+
+
+def site_of(host: str, rules: frozenset[str]) -> str:
+    """Someone who names `www.example.com` means the site. `www.gov.uk` does not mean all under `gov.uk`."""
+    bare = without_www(host)
+    return bare if bare == host or domain_of(bare, rules) else host
+
+
+def is_whole_domain(host: str, rules: frozenset[str]) -> bool:
+    """Whether it is a registrable domain, with or without `www.`."""
+    return not _ends_in_a_number(host) and domain_of(host, rules) in (host, without_www(host))

@@ -1,61 +1,87 @@
-"""An answer as text, a batch of rows at a time. Names hold no character that any of these formats must escape."""
+"""An answer as text, a batch of rows at a time."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from wholinks.engine.answer import COLUMNS, Answer
-from wholinks.graph.graph import Record
+from wholinks.engine.answer import Answer
+from wholinks.engine.columns import OF_A_HOST, Column
+from wholinks.errors import InputError
+from wholinks.graph.rows import Rows
 
 Format = Literal["tsv", "csv", "json", "jsonl"]
 FORMATS: tuple[Format, ...] = ("tsv", "csv", "json", "jsonl")
 
+_SEPARATORS = {"tsv": "\t", "csv": ","}
+_STARTS_A_FORMULA = re.compile(r"\s*[-=+@]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
 
 def cell(value: Any) -> str:
     """A value as a spreadsheet's cell."""
-    return "" if value is None else " ".join(value) if isinstance(value, tuple) else str(value)
+    if value is None:
+        return ""
+    return " ".join(value) if isinstance(value, tuple) else str(value)
 
 
 class Writer:
     """Join `opening()`, `rows(...)` for each batch, and `closing()`."""
 
-    def __init__(self, answer: Answer, style: Format) -> None:
+    def __init__(self, answer: Answer, style: str) -> None:
+        if style not in FORMATS:
+            raise InputError(f"The format is one of {', '.join(FORMATS)}.")
         self._answer = answer
         self._style = style
-        self._separator = {"tsv": "\t", "csv": ","}.get(style)
+        self._separator = _SEPARATORS.get(style)
         self._written = False
+        names = [column.name for column in answer.columns]
         if self._separator:
-            self._line = self._separator.join(["%s"] * len(answer.columns)) + "\n"
+            self._line = self._separator.join(["%s"] * len(names))
         else:
-            values = ['"%s"', *["%s"] * (len(answer.columns) - 1)]
-            self._line = (
-                "{" + ", ".join(f'"{name}": {value}' for name, value in zip(answer.columns, values, strict=True)) + "}"
-            )
+            self._line = "{" + ", ".join(f'"{name}": %s' for name in names) + "}"
 
     def opening(self) -> str:
         if self._separator:
-            return self._separator.join(self._answer.columns) + "\n"
+            return self._separator.join(column.name for column in self._answer.columns) + "\n"
         return '{"results": [' if self._style == "json" else ""
 
-    def rows(self, records: Sequence[Record]) -> str:
-        if not records:
+    def rows(self, rows: Rows) -> str:
+        if not rows:
             return ""
-        if self._answer.columns != COLUMNS or self._answer.question == "lookup":
-            show: Callable[[Any], str] = cell if self._separator else json.dumps
-            records = [(record[0], *map(show, record[1:])) for record in records]
-        lines = map(self._line.__mod__, records)
-        if self._separator:
-            return self._without_formulas("".join(lines), self._separator)
-        if self._style == "jsonl":
+        columns = [self._cells(column, rows.column(column.name)) for column in self._answer.columns]
+        lines = map(self._line.__mod__, zip(*columns, strict=True))
+        if self._style != "json":
             return "\n".join(lines) + "\n"
-        lead, self._written = ",\n" if self._written else "\n", True
+        lead = ",\n" if self._written else "\n"
+        self._written = True
         return lead + ",\n".join(lines)
 
     def closing(self) -> str:
+        if self._style != "json":
+            return ""
         # The total of a filtered list is known only now.
-        return "], " + json.dumps(self._answer.header())[1:] + "\n" if self._style == "json" else ""
+        return "], " + json.dumps(self._answer.header()).removeprefix("{") + "\n"
 
-    @staticmethod
-    def _without_formulas(text: str, separator: str) -> str:
-        """Of the characters that start a formula, only `-` can start a name. An apostrophe keeps it text."""
-        return f"\n{text}".replace("\n-", "\n'-").replace(f"{separator}-", f"{separator}'-")[1:]
+    def _cells(self, column: Column, values: list[Any]) -> Iterable[Any]:
+        if column in OF_A_HOST and None not in values:
+            return values if column.is_number else self._names(values)
+        write: Callable[[Any], str] = json.dumps
+        if self._separator:
+            write = cell if column.is_number else self._text
+        return map(write, values)
+
+    def _names(self, names: list[str]) -> Iterable[str]:
+        """Host names hold nothing to escape, and only `-` can make one a formula. Long lists are quick by this."""
+        if not self._separator:
+            return map('"%s"'.__mod__, names)
+        return map(self._text, names) if min(names).startswith("-") else names
+
+    def _text(self, value: Any) -> str:
+        text = _CONTROLS.sub(" ", cell(value))
+        if _STARTS_A_FORMULA.match(text):
+            text = f"'{text}"
+        # Spreadsheets in many languages also split at a semicolon.
+        if re.search('[",;]', text):
+            return '"' + text.replace('"', '""') + '"'
+        return text

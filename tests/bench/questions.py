@@ -32,7 +32,7 @@ OURS = {
     "similar": lambda graph, host: graph.similar(host, level="host", limit=PAGE),
     "two_hops": lambda graph, host: graph.inbound(host, hops=2, limit=PAGE),
     "path": lambda graph, *hosts: graph.path(*hosts),
-    "links_to": lambda graph, *hosts: graph.link(*hosts),
+    "links_to": lambda graph, *hosts: graph.answer(graph.question("links", hosts)),
     "top": lambda graph: graph.top(limit=PAGE),
     "lookup": lambda graph, *hosts: graph.lookup(hosts),
     "subdomains": lambda graph, host: graph.inbound(host, subdomains=True, limit=PAGE),
@@ -93,7 +93,7 @@ def cases(work, each, chance):
 
 
 def uncached(graph, ask):
-    fetcher = graph.site.fetcher
+    fetcher = graph._site.fetcher
     with patch.object(fetcher, "_chunks", Cache(16 << 20)), patch.object(fetcher, "_files", Cache(48 << 20)):
         return ask()
 
@@ -102,10 +102,10 @@ def agree(work, method, ours, theirs):
     if method == "links_to":
         return (ours.outcome == "found") == theirs
     if method == "path":
-        hosts = work.by_rank[[record[1] for record in ours.records]]
+        hosts = work.by_rank[[row.rank for row in ours]]
         is_chain = all(target in work.neighbours(source, "out") for source, target in pairwise(hosts))
         return is_chain and (ours.capped or len(hosts) == len(theirs))
-    return ours.capped or [record[:4] for record in ours.records] == theirs
+    return ours.capped or [(row.host, row.rank, row.in_degree, row.out_degree) for row in ours] == theirs
 
 
 def compare(heading, server, trials):

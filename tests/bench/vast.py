@@ -13,6 +13,7 @@ import wholinks
 from bench.generator import Release
 from bench.running import heading, measure, row, scratch, size_of
 from support.graphs import command
+from wholinks.fetch.query import ready
 from wholinks.format.manifest import data_files
 
 
@@ -51,8 +52,8 @@ def check(release, site):
             names, release.position_of(release.sample), release.lists(direction), strict=True
         ):
 
-            def whole_list(graphs, name=name, direction=direction):
-                (host,) = yield from graphs["host"].find([name], [direction])
+            def whole_list(release, name=name, direction=direction):
+                (host,) = yield from release.first.find([name], [direction])
                 return (yield from host.neighbours(direction).between(0, release.hosts))
 
             answer = graph.answer(graph.question(direction, [name], limit=50))
@@ -65,7 +66,7 @@ def worst_lookup(release, site):
     costs = []
     for name in release.names(np.concatenate([release.sample[::10], release.id_at([0, 9, 99])])):
         graph = wholinks.open(site)
-        graph.driver.run(graph.site.boot())
+        graph.ask(lambda release: ready(None))  # Loads the boot data.
         before = replace(graph.traffic)
         graph.inbound(name, limit=50)
         costs.append([after - vars(before)[key] for key, after in vars(graph.traffic).items()])

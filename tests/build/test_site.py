@@ -9,7 +9,6 @@ from bench.generator import Release
 from support.graphs import files_in, hosts_of, neighbours, random_links, read_links, site_of, write_links
 from support.workers import cramped
 from wholinks.engine.asking import ask
-from wholinks.engine.question import Question
 from wholinks.fetch.query import together
 from wholinks_build import build_index, build_site, building
 from wholinks_build.csr.files import Csr, IndexFiles
@@ -23,12 +22,12 @@ SIX_FILES = ("names.dat", "names.off", "out.dat", "out.off", "in.dat", "in.off")
 def check_every_list(site, links):
     graph, hosts = wholinks.open(site), sorted(hosts_of(links))
     assert (graph.info()["hosts"], graph.info()["links"]) == (len(hosts), len(links))
-    named = [record[0] for record in graph.top().records]
+    named = [row.host for row in graph.top()]
     assert sorted(named) == hosts
     for direction, expected in zip(("in", "out"), neighbours(links), strict=True):
 
-        def every_list(graphs, direction=direction):
-            found = yield from graphs["host"].find(hosts, [direction])
+        def every_list(release, direction=direction):
+            found = yield from release.first.find(hosts, [direction])
             return (yield from together(host.neighbours(direction).between(0, len(hosts)) for host in found))
 
         for host, positions in zip(hosts, graph.ask(every_list), strict=True):
@@ -199,7 +198,9 @@ def test_many_questions_share_their_rounds(tmp_path):
     links = random_links(1, 5000, 20_000)
     graph, inbound = wholinks.open(site_of(links, tmp_path)), neighbours(links)[0]
     hosts = sorted(inbound)[:200]
-    answers = graph.ask(lambda graphs: together(ask(graphs, Question("in", (host,), limit=50)) for host in hosts))
+    answers = graph.ask(
+        lambda release: together(ask(release, graph.question("in", [host], limit=50)) for host in hosts)
+    )
     assert [answer.total for answer in answers] == [len(inbound[host]) for host in hosts]
     assert graph.traffic.rounds <= 5
 

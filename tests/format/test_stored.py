@@ -29,7 +29,7 @@ def check_whole(graph):
     assert links_in(graph, "hub") == HUB
     assert graph.inbound("www.h7.example", level="domain", release="hub").total == 2
     cut = graph.inbound("c.example", release="cut")
-    assert (cut.total, cut.whole_total, cut.rank) == (1, 4, 1)
+    assert (len(cut), cut.whole_total, cut.rank) == (1, 4, 1)
     assert graph.info()["creator"] == "The wholinks authors"
 
 

@@ -42,7 +42,7 @@ def test_a_whole_file_serves_later_lookups(old_site, fault):
 def test_many_ranges_wait_for_one_to_show_that_the_host_serves_them(old_site, monkeypatch):
     monkeypatch.setattr(fetcher, "_LARGEST_ROUND", 100_000)
     with serve(old_site, faults.ignores_ranges) as host, wholinks.open(host.url) as graph:
-        assert [record[0] for record in graph.lookup(HOSTS).records] == HOSTS
+        assert [row.host for row in graph.lookup(HOSTS)] == HOSTS
         names = [exchange.name for exchange in host.exchanges]
         assert len(names) == len(set(names))
 

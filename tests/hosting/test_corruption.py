@@ -66,7 +66,7 @@ def test_a_thousand_corruptions_give_no_wrong_answer_and_are_all_found(old_site,
     files["wholinks.json"] = (site / "wholinks.json").read_bytes()
     with wholinks.open(site) as graph:
         questions = [(host, level) for host in [HUB, *HOSTS] for level in ("host", "domain")]
-        sound = {(host, level): graph.inbound(host, level=level).records for host, level in questions}
+        sound = {(host, level): graph.inbound(host, level=level).results for host, level in questions}
     assert all({row[0] for row in sound[host, "host"]} <= LINKERS["old"][host] for host in [HUB, *HOSTS])
     assert all(len(sound[host, "host"]) == len(LINKERS["old"][host]) for host in HOSTS)
 
@@ -84,7 +84,7 @@ def test_a_thousand_corruptions_give_no_wrong_answer_and_are_all_found(old_site,
             try:
                 with wholinks.open(site) as graph:
                     for host, level in chance.sample(questions, 2):
-                        assert graph.inbound(host, level=level).records == sound[host, level], (name, damage)
+                        assert graph.inbound(host, level=level).results == sound[host, level], (name, damage)
                 outcomes["right"] += 1
             except DataError:
                 outcomes["refused"] += 1

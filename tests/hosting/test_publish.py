@@ -37,8 +37,8 @@ def published(storage):
     with wholinks.open(storage.public) as graph:
         for name in (release["name"] for release in graph.manifest["releases"]):
             months.append(int(name.removeprefix("month-")))
-            host = graph.top(limit=1, release=name).records[0][0]
-            linkers = {row[0] for row in graph.inbound(host, limit=None, release=name).records}
+            host = graph.top(limit=1, release=name).results[0].host
+            linkers = {row.host for row in graph.inbound(host, limit=None, release=name)}
             assert linkers == neighbours(other_links(months[-1]))[0][host]
     return months
 

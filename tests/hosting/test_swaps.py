@@ -121,9 +121,9 @@ class SmallSites:
 
     def seed_at(self, location):
         with wholinks.open(location) as graph:
-            rows = {(row[0], row[2]) for row in graph.top(limit=None).records}
-            host = graph.top(limit=1).records[0][0]
-            linkers = {row[0] for row in graph.inbound(host, limit=None).records}
+            rows = {(row.host, row.in_degree) for row in graph.top(limit=None)}
+            host = graph.top(limit=1).results[0].host
+            linkers = {row.host for row in graph.inbound(host, limit=None)}
         inbound = {seed: neighbours(other_links(seed))[0] for seed in (1, 2)}
         (seed,) = [seed for seed, lists in inbound.items() if rows >= {(h, len(found)) for h, found in lists.items()}]
         assert linkers == inbound[seed][host]

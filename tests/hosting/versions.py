@@ -23,7 +23,7 @@ HOSTS = [
 def version_in(graph, host, **options):
     """Which graph the answer is wholly from."""
     answer = graph.inbound(host, limit=None, **options)
-    return version_of(host, [record[0] for record in answer.records])
+    return version_of(host, [row.host for row in answer])
 
 
 def version_of(host, linkers):

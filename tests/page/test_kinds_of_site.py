@@ -13,14 +13,13 @@ from page.sites import HUB, OTHER, RIVAL, build, serve, small_links, write_links
 from support.browser import answer, shown_hosts
 from wholinks.engine import inquiry
 from wholinks.errors import WholinksError
-from wholinks.page.address import parse
-from wholinks.page.host import TABS
+from wholinks.page.address import CHARTS, declared, parse
 from wholinks.page.views import failed_view, view_of
 from wholinks_build.prerender.markup import Markup
 
 CHOICES = {
     "host": [HUB, f"www.{HUB}", "lonely.org", "site5.com", "ac.uk", "absent.example", "[2001:db8::1]", "de"],
-    "view": [*TABS, "top", "lookup"],
+    "view": [*declared().views, CHARTS],
     "with": [RIVAL, f"{RIVAL} {OTHER}", HUB, "absent.example"],
     "to": [RIVAL, HUB, "lonely.org"],
     "hosts": [f"{HUB} absent.example"],
@@ -42,7 +41,7 @@ def shown(site, query):
     """The state and the HTML of a view."""
     address = parse(query)
     try:
-        view = site.ask(lambda graphs: view_of(site.site, graphs, address), address.get("release"))
+        view = site.ask(lambda release: view_of(release, address), address.get("release"))
     except WholinksError as error:
         view = failed_view(error, address)
     return view.state, Markup({}).write(view.content)
@@ -65,7 +64,9 @@ def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, m
         parameters |= {name: chance.choice(values) for name, values in RARE_CHOICES.items() if chance.random() < 0.15}
         state, html = shown(site, urlencode(parameters))
         assert html.count("<h1>") == 1, parameters
-        assert not re.search(r"\bNone (?!found|passes)|>None<|(?<![n\w])--[a-z]|\{\d\}", html), parameters
+        assert not re.search(
+            r"\bNone (?!found|passes)|>None<|--(?!level both|top|around|level\.)[a-z]{3}|\{\d\}", html
+        ), parameters
         states.add(state)
     assert states == {"ready", "missing", "error"}
 
@@ -75,9 +76,9 @@ def test_a_capped_answer_says_so_and_goes_further(folder, monkeypatch):
     site = wholinks.open(folder)
     assert "From the best 500 linkers only." in shown(site, f"host={HUB}&view=charts")[1]
     html = shown(site, f"host={HUB}&view=similar")[1]
-    assert "Estimated from 64 of" in html
+    assert "proposed by 256 of" in html
     further = unescape(re.search(r'href="\?([^"]*)">Look further', html)[1])
-    assert "Estimated from 640 of" in shown(site, further)[1]
+    assert "proposed by" not in shown(site, further)[1]
 
 
 def test_common_crawl_is_named_and_explained(inputs, tmp_path):

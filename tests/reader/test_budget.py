@@ -8,6 +8,8 @@ import pytest
 
 import wholinks
 from bench.generator import Release
+from wholinks.client import Client
+from wholinks.fetch.query import ready
 from wholinks.format.manifest import data_files
 from wholinks_build import build_site
 from wholinks_build.shards import cards
@@ -59,7 +61,7 @@ def release(tmp_path_factory):
 
 def cost(site, ask):
     graph = wholinks.open(site)
-    graph.driver.run(graph.site.boot())
+    graph.ask(lambda release: ready(None))  # Loads the boot data.
     before = replace(graph.traffic)
     answer, after = ask(graph), graph.traffic
     return answer, after.rounds - before.rounds, after.requests - before.requests, after.bytes - before.bytes
@@ -137,6 +139,6 @@ def test_first_pages_of_real_graphs(real_data, tmp_path, name):
     build_site(real_data / f"{name}.tsv.gz", tmp_path / "site")
     best = [row.host for row in wholinks.open(tmp_path / "site").top(limit=20_000)]
     for host in best[:100] + best[100:2000:15] + best[2000::400]:
-        for ask in (wholinks.client.Client.inbound, wholinks.client.Client.outbound):
+        for ask in (Client.inbound, Client.outbound):
             _, rounds, requests, size = cost(tmp_path / "site", partial(ask, host=host, limit=50))
             assert (rounds <= 2, requests <= 60, size <= 128_000) == (True, True, True), (host, rounds, requests, size)

@@ -4,7 +4,8 @@ import pytest
 
 import wholinks
 from support.graphs import hosts_of, neighbours, random_links, site_of
-from wholinks.questions import diff, inquiry
+from wholinks.engine import inquiry
+from wholinks.questions import diff
 
 
 def next_crawl(links, seed):
@@ -58,7 +59,7 @@ def test_a_cut_is_no_change(tmp_path, cut, www):
     whole = wholinks.open(site_of(stripped(links) if www else links, tmp_path / "whole"))
     part = wholinks.open(site_of(links, tmp_path / "part", **{cut: 60 if cut == "top" else tmp_path / "sites.txt"}))
     for row in part.top():
-        assert (part.diff(whole, row.host).records, whole.diff(part, row.host).records) == ([], [])
+        assert (part.diff(whole, row.host).results, whole.diff(part, row.host).results) == ([], [])
 
 
 def test_a_cut_site_still_shows_the_changes_that_it_can_be_sure_of(tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import wholinks
 from support.graphs import hosts_of, random_links, read_links, site_of
 from support.plain import Plain, domain
-from wholinks.questions import inquiry, overlap
+from wholinks.engine import inquiry, overlap
 from wholinks_build import build_site
 
 KINDS = ("in", "out", "mutual", "shared", "gap", "similar", "top")
@@ -47,7 +47,7 @@ def hubs(tmp_path_factory):
 def as_if_large(window=2048):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inquiry, "EXACT_HOSTS", 0)
-        for name in ("_READ_AT_ONCE", "_FIRST_WINDOW", "_LATER_WINDOW"):
+        for name in ("READ_AT_ONCE", "_FIRST_STEP", "_LATER_STEP"):
             patch.setattr(overlap, name, window)
         yield
 
@@ -89,7 +89,17 @@ def check(graph, plain, kind, hosts, shape, chosen, page, level):
     ]
     assert answer.level == level
     assert answer.total in (len(expected), None)
-    assert answer.more or page["offset"] + len(wanted) >= len(expected)
+    is_last = page["offset"] + len(wanted) >= len(expected)
+    assert answer.more != is_last or (answer.more and answer.total is None)
+    if shape.get("hops") == 2:
+        near = plain.side(hosts[0], kind, shape.get("subdomains"))
+        assert [row.hops for row in answer] == [1 if host in near else 2 for host in wanted]
+    if kind == "similar":
+        own = plain.side(hosts[0], "in", shape.get("subdomains"))
+        shared = [len(own & plain.sides["in"][host]) for host in wanted]
+        scores = [n / (len(own) * row.in_degree) ** 0.5 for n, row in zip(shared, answer, strict=True)]
+        assert [row.shared for row in answer] == shared
+        assert [row.score for row in answer] == pytest.approx(scores, abs=1e-6)
     if kind in ("shared", "gap"):
         sides = {host: plain.side(host, "in", shape.get("subdomains")) for host in hosts[kind == "gap" :]}
         assert [row.links_to for row in answer] == [
@@ -154,19 +164,19 @@ def test_a_path_between_sites_runs_from_one_of_their_hosts_to_another(small):
 
 
 def test_giving_up_is_not_no_path(tmp_path):
-    graph = wholinks.open(site_of({(f"h{n}.example", f"h{n + 1}.example") for n in range(30)}, tmp_path))
+    graph = wholinks.open(site_of({(f"h{n}.example", f"h{n + 1}.example") for n in range(100)}, tmp_path))
     with as_if_large():
         gave_up, none, found = (
-            graph.path("h0.example", "h30.example"),
-            graph.path("h30.example", "h0.example"),
-            graph.path("h0.example", "h30.example", effort=10),
+            graph.path("h0.example", "h100.example"),
+            graph.path("h100.example", "h0.example"),
+            graph.path("h0.example", "h100.example", effort=10),
         )
-    assert (gave_up.outcome, none.outcome, found.outcome, len(found)) == ("gave up", "none", "found", 31)
+    assert (gave_up.outcome, none.outcome, found.outcome, len(found)) == ("gave up", "none", "found", 101)
     assert "--effort 10" in gave_up.notes[0]
 
 
 @pytest.mark.parametrize(
-    ("kind", "options"), [("in", {"hops": 2}), ("similar", {}), ("in", {"only": "s1.com"}), ("in", {"order": "name"})]
+    ("kind", "options"), [("in", {"hops": 2}), ("similar", {}), ("in", {"max_out": 0}), ("in", {"order": "name"})]
 )
 def test_a_capped_answer_says_so_and_effort_lifts_the_cap(hubs, kind, options):
     graph, _, names = hubs
@@ -178,7 +188,7 @@ def test_a_capped_answer_says_so_and_effort_lifts_the_cap(hubs, kind, options):
         )
     assert capped.capped
     assert "--effort 10" in " ".join(capped.notes)
-    assert (lifted.capped, lifted.records) == (False, exact.records)
+    assert (lifted.capped, lifted.results) == (False, exact.results)
 
 
 def test_comparisons_join_subdomains_where_there_is_no_domain_level(hubs):

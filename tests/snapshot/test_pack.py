@@ -42,7 +42,7 @@ def assert_answers(location, links):
     inbound, _ = neighbours(links)
     with wholinks.open(location) as graph:
         for host in sorted(inbound)[::25]:
-            assert {row[0] for row in graph.inbound(host, limit=None).records} == inbound[host]
+            assert {row.host for row in graph.inbound(host, limit=None)} == inbound[host]
 
 
 @contextmanager
@@ -166,7 +166,7 @@ def test_a_first_lookup_past_4_gib_reads_little(site, links, tmp_path):
             assert check.read(MANIFEST) == files[MANIFEST]
             assert json.loads(check.read(CONTENTS))["size"] == path.stat().st_size
         graph = wholinks.open(path)
-        assert [row[0] for row in graph.inbound("//localhost").records] == ["-x.example"]
+        assert [row.host for row in graph.inbound("//localhost")] == ["-x.example"]
         assert graph.traffic.bytes < 2_000_000
         assert_answers(path, links)
     finally:

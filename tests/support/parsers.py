@@ -9,24 +9,24 @@ from pathlib import Path
 from wholinks import WholinksError
 from wholinks.drivers.driver import Driver
 from wholinks.engine.asking import ask
-from wholinks.engine.question import Question
 from wholinks.fetch.places import Place
 from wholinks.format.chunks import Leaf, Root, decode
 from wholinks.format.fields import open_frame
 from wholinks.format.manifest import parse_manifest
 from wholinks.info import site_info
 from wholinks.names import host_of, reverse, unicode_form
+from wholinks.questions import kind_named
 from wholinks.site import Site
 from wholinks.suffixes import domain_of
 from wholinks.writers import Writer
 
 SITE = Path(__file__).parents[1] / "fixtures" / "format-1" / "site"
 QUESTIONS = [
-    Question("in", ("hub.example",), release="hub", offset=250, limit=20, skip_top=3),
-    Question("out", ("hub.example",), release="hub", subdomains=True, limit=5),
-    Question("gap", ("h1.example", "hub.example", "h2.example"), release="hub", limit=5),
-    Question("similar", ("h1.example",), release="hub", limit=5),
-    Question("path", ("h1.example", "h2.example"), release="hub"),
+    kind_named("in").ask(("hub.example",), release="hub", offset=250, limit=20, skip_top=3),
+    kind_named("out").ask(("hub.example",), release="hub", subdomains=True, limit=5),
+    kind_named("gap").ask(("h1.example", "hub.example", "h2.example"), release="hub", limit=5),
+    kind_named("similar").ask(("h1.example",), release="hub", limit=5),
+    kind_named("path").ask(("h1.example", "h2.example"), release="hub"),
 ]
 
 
@@ -47,7 +47,7 @@ def _content(name, offset, length, stamp):
 
 
 def _answer(site, question, content_of):
-    query, decoded = ask(site.graphs(question.release), question), None
+    query, decoded = ask(site.releases.open(question.release), question), None
     try:
         while True:
             decoded = [chunk.several or content_of(chunk) for chunk in query.send(decoded)]
@@ -94,7 +94,7 @@ def _with_one_chunk_replaced(data, directory):
         with suppress(WholinksError):
             answer = _answer(site, question, content_of)
             writer = Writer(answer, "json")
-            json.loads(writer.opening() + writer.rows(answer.records) + writer.closing())
+            json.loads(writer.opening() + writer.rows(answer.rows) + writer.closing())
 
 
 def directory(data):
@@ -114,9 +114,13 @@ def manifest(data):
         ).encode()
     with suppress(WholinksError):
         site = _opened(data)
-        for release in site.manifest["releases"]:
-            site_info(site.manifest, release)
-            Driver().run(site.fetcher.run(ask(site.graphs(release["name"]), Question("in", ("hub.example",), limit=3))))
+        for release in site.releases.manifest["releases"]:
+            site_info(site.releases.manifest, release)
+            Driver().run(
+                site.fetcher.run(
+                    ask(site.releases.open(release["name"]), kind_named("in").ask(("hub.example",), limit=3))
+                )
+            )
 
 
 def names(data):

@@ -1,12 +1,14 @@
 """The commands that put a site on a host, and check it."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from wholinks.commands.terminal import printable, tell
+from wholinks.commands.terminal import tell
 from wholinks.errors import DataError
+from wholinks.wording import printable
 from wholinks_build.cli.options import no_drop_option, no_filters, site_argument
 
 
@@ -74,4 +76,24 @@ def publish(site: Path, bucket: str, endpoint: str | None, **options: Any) -> in
     return DataError.status if report.errors else 0
 
 
-COMMANDS = (verify, publish)
+@click.command()
+@click.argument("site", type=click.Path(path_type=Path))
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="0 takes any.  [default: 8000, or any if that is taken]"
+)
+def serve(site: Path, port: int | None) -> None:
+    """Preview a site on 127.0.0.1. Prints its URL.
+
+    Example: wholinks serve my-site
+    """
+    from wholinks_build.hosting.serve import serve
+
+    def announce(url: str) -> None:
+        click.echo(url)
+        tell("Serving. Ctrl-C stops.")
+
+    with suppress(KeyboardInterrupt):
+        serve(site, port, announce)
+
+
+COMMANDS = (serve, verify, publish)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.format.layout import Direction
-from wholinks.names import reverse
+from wholinks.names import is_under, reverse
 from wholinks.provenance import Cut
 from wholinks_build.csr.files import Csr, IndexFiles
 from wholinks_build.csr.name_table import NameTable
@@ -18,6 +18,8 @@ from wholinks_build.work.arrays import Bytes, Ids, mapped, spans, zeros_within
 from wholinks_build.work.workers import Workers
 
 _STEP = 1 << 18
+# Each visitor loads the manifest. Without the record, answers are only less often known to be exact.
+_MOST_RECORDED_SITES = 10_000
 
 
 def ids_of_site(names: NameTable, host: str) -> list[range]:
@@ -53,7 +55,11 @@ def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Pa
             stretches.append((direction, first, last))
             for start, stop in spans(last - first, _STEP):
                 kept[lists.ids[first + start : first + stop]] = 1
-    return _subgraph(index, kept, [stretches], _cut(index, "around"), folder)
+    cut, earlier = _cut(index, "around"), index.facts.get("cut")
+    whole_sites = [site for site in sites if earlier is None or is_under(site, tuple(earlier.get("sites", ())))]
+    if len(whole_sites) <= _MOST_RECORDED_SITES:
+        cut["sites"] = sorted(set(whole_sites))
+    return _subgraph(index, kept, [stretches], cut, folder)
 
 
 def without(index: IndexFiles, withheld: Sequence[range], workers: Workers, folder: Path) -> RawGraph:
@@ -79,11 +85,10 @@ def _cut(index: IndexFiles, kind: str) -> Cut:
     facts = index.facts
     earlier = facts.get("cut") or {"kind": "top", "hosts": facts["hosts"], "links": facts["links"]}
     # Only `top` promises every link between the hosts that it kept.
-    return {
-        "kind": "top" if kind == earlier["kind"] == "top" else "around",
-        "hosts": earlier["hosts"],
-        "links": earlier["links"],
-    }
+    if kind == earlier["kind"] == "top":
+        return {"kind": "top", "hosts": earlier["hosts"], "links": earlier["links"]}
+    cut: Cut = {"kind": "around", "hosts": earlier["hosts"], "links": earlier["links"]}
+    return {**cut, "sites": []} if kind == "top" else cut
 
 
 def _all_links(index: IndexFiles) -> list[list[tuple[Direction, int, int]]]:

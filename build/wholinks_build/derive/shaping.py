@@ -7,11 +7,10 @@ from pathlib import Path
 
 from wholinks.errors import InputError
 from wholinks.provenance import LEVELS, Level
-from wholinks.suffixes import domain_of
-from wholinks_build.csr.files import IndexFiles, write_facts
+from wholinks.suffixes import domain_of, site_of
+from wholinks_build.csr.files import Facts, IndexFiles, write_facts
 from wholinks_build.derive import cutting
 from wholinks_build.derive.folding import fold
-from wholinks_build.derive.suffix_list import site_of
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.indexing.raw import RawGraph
@@ -65,7 +64,7 @@ class Shaping:
             else:
                 wanted.remove("domain")
         graphs = [self._cut(indexes[level], rules, level == wanted[0], workers, derive) for level in wanted]
-        return list(map(_marked_as_withholding, graphs)) if self.withheld else graphs
+        return [_marked(index, self.withheld) for index in graphs] if self.withheld else graphs
 
     def _cut(self, index: IndexFiles, rules: list[str], report: bool, workers: Workers, derive: _Derive) -> IndexFiles:
         stage = f"{index.facts['level']}-cut"
@@ -94,7 +93,7 @@ class Shaping:
     def _sites(self, index: IndexFiles, rules: frozenset[str], report: bool) -> list[str]:
         """At the domain level any host means its domain."""
         by_domain = index.facts["level"] == "domain"
-        sites = [(domain_of(host, rules) or host) if by_domain else site_of(host) for host in self.around]
+        sites = [(domain_of(host, rules) or host) if by_domain else site_of(host, rules) for host in self.around]
         unknown = [
             host for host, site in zip(self.around, sites, strict=True) if not cutting.ids_of_site(index.names, site)
         ]
@@ -105,6 +104,9 @@ class Shaping:
         return sites
 
 
-def _marked_as_withholding(index: IndexFiles) -> IndexFiles:
-    write_facts(index.folder, {**index.facts, "provenance": {**index.facts["provenance"], "withholds": True}})
+def _marked(index: IndexFiles, withheld: Withheld) -> IndexFiles:
+    facts: Facts = {**index.facts, "provenance": {**index.facts["provenance"], "withholds": True}}
+    if "cut" in facts:
+        facts["cut"] = withheld.out_of(facts["cut"])
+    write_facts(index.folder, facts)
     return IndexFiles.open(index.folder)

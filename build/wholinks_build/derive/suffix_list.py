@@ -5,21 +5,14 @@ from importlib.resources import files
 
 from wholinks.names import host_of, reverse
 from wholinks.provenance import Provenance
-from wholinks.suffixes import domain_of, without_www
 
 
 def suffix_rules_for(provenance: Provenance) -> list[str]:
     return suffix_rules(private=not provenance.get("icann_domains"))
 
 
-def site_of(host: str) -> str:
-    """Someone who lists `www.example.com` means the site. `www.gov.uk` does not mean all under `gov.uk`."""
-    bare = without_www(host)
-    return bare if bare == host or domain_of(bare, _rule_set()) else host
-
-
 @cache
-def _rule_set() -> frozenset[str]:
+def rule_set() -> frozenset[str]:
     return frozenset(suffix_rules())
 
 

@@ -8,8 +8,10 @@ from functools import cache, cached_property
 
 from wholinks.format.dates import release_date
 from wholinks.format.manifest import TEXTS, Manifest, Release
-from wholinks.names import unicode_form
-from wholinks_build.derive.suffix_list import site_of, suffix_rules
+from wholinks.names import is_under, unicode_form
+from wholinks.provenance import Cut
+from wholinks.suffixes import site_of
+from wholinks_build.derive.suffix_list import rule_set, suffix_rules
 
 BLANK = "withheld"
 
@@ -22,7 +24,7 @@ _MOST_NAMED = 100
 
 class Withheld:
     def __init__(self, entries: Sequence[str]) -> None:
-        self.sites = list(dict.fromkeys(map(site_of, entries)))
+        self.sites = list(dict.fromkeys(site_of(entry, rule_set()) for entry in entries))
         """Each stands for itself and all under it."""
         self.found: set[str] = set()
         """Those that some graph was seen to hold."""
@@ -47,11 +49,20 @@ class Withheld:
             provenance["skipped"] = list(map(self.blank, provenance["skipped"]))
         if "commoncrawl" in provenance:
             provenance["commoncrawl"] = self.blank(provenance["commoncrawl"])
+        for graph in release["graphs"]:
+            if "cut" in graph:
+                graph["cut"] = self.out_of(graph["cut"])
         if release["name"] != original["name"]:
             release.pop("named", None)
             if (date := release_date(original)) and date != release_date(release):
                 release["date"] = date
         return release
+
+    def out_of(self, cut: Cut) -> Cut:
+        """A cut records the sites that it was made around, also those that have no links."""
+        if "sites" not in cut:
+            return cut
+        return {**cut, "sites": [site for site in cut["sites"] if not is_under(site, tuple(self.sites))]}
 
     def notes(self, manifest: Manifest | None = None) -> Iterator[str]:
         if self.taken_from:

@@ -1,23 +1,29 @@
 """The site that a bucket holds after a publish: the folder's releases, and those that only the bucket has."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from wholinks.client import Client
-from wholinks.drivers.driver import Driver
 from wholinks.errors import InputError
-from wholinks.fetch.protocol import Reply, Request
 from wholinks.format.manifest import Manifest, Release, withholds
-from wholinks_build.hosting.bucket import CONNECTIONS, Bucket
+from wholinks.reader import SiteReader
+from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.output.assembly import pages_of
 from wholinks_build.output.history import History, same_sources
 from wholinks_build.prerender.templates import Templates
 
 
-def open_merged(manifest: Manifest, at_hand: Mapping[str, Path], bucket: Bucket) -> Client:
+def open_merged(manifest: Manifest, at_hand: Mapping[str, Path], bucket: Bucket) -> SiteReader:
     """It reads each data file from this machine if it is `at_hand`, and otherwise from the bucket."""
-    return Client.from_manifest(manifest, bucket.url, _DiskThenBucket(at_hand, bucket))
+
+    def read(name: str, offset: int, length: int | None) -> bytes | None:
+        if name not in at_hand:
+            found = bucket.get(name, offset, length)
+            return found[0] if found else None
+        with at_hand[name].open("rb") as file:
+            file.seek(offset)
+            return file.read(length)
+
+    return SiteReader.from_manifest(manifest, bucket.url, read)
 
 
 def needs_drop_list(published: list[Release], history: History) -> bool:
@@ -34,7 +40,9 @@ def needs_drop_list(published: list[Release], history: History) -> bool:
     )
 
 
-def pages_for(merged: Client, local: Client, built: Mapping[str, bytes], templates: Templates) -> dict[str, bytes]:
+def pages_for(
+    merged: SiteReader, local: SiteReader, built: Mapping[str, bytes], templates: Templates
+) -> dict[str, bytes]:
     """The pages for other releases than the folder's, since each has a picker that lists them."""
     if any(built.get(name, page) != page for name, page in pages_of(local, templates).items()):
         raise InputError(
@@ -42,20 +50,3 @@ def pages_for(merged: Client, local: Client, built: Mapping[str, bytes], templat
             "differently. Give the --templates that the site was built with, or build it again with this wholinks."
         )
     return pages_of(merged, templates)
-
-
-class _DiskThenBucket(Driver):
-    def __init__(self, at_hand: Mapping[str, Path], bucket: Bucket) -> None:
-        super().__init__()
-        self._at_hand, self._bucket = at_hand, bucket
-
-    def send(self, requests: list[Request]) -> list[Reply]:
-        with ThreadPoolExecutor(CONNECTIONS) as threads:
-            return list(threads.map(self._read, requests))
-
-    def _read(self, request: Request) -> Reply:
-        name = request.file.removeprefix(self._bucket.url)
-        if name in self._at_hand:
-            return super().send([request._replace(file=str(self._at_hand[name]))])[0]
-        found = self._bucket.get(name, request.offset, request.length)
-        return Reply(200 if request.length is None else 206, found[0]) if found else Reply(404)

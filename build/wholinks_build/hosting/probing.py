@@ -6,14 +6,17 @@ from binascii import crc32
 from collections.abc import Sequence
 from contextlib import closing
 
-from wholinks.client import Client
 from wholinks.drivers.http import FINAL_URL, HttpClient, origin_of
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.protocol import Reply, Request
+from wholinks.fetch.query import Query
 from wholinks.fetch.replies import fault_in
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import LARGEST_MANIFEST, DataFile, data_files
+from wholinks.graph.releases import OpenRelease
 from wholinks.info import size_text
+from wholinks.page.views import view_of
+from wholinks.reader import SiteReader
 from wholinks_build.hosting.findings import Report
 from wholinks_build.output.folder import Ledger
 from wholinks_build.output.profiles import IMMUTABLE
@@ -29,10 +32,10 @@ _UPLOAD = "Upload the whole folder again, unchanged, and see that the host serve
 _RANGES = "Turn on range requests, or build with --host cloudflare-pages for small files, or use --data-url."
 
 
-def judge_host(graph: Client) -> Report:
-    report = Report(f"how {graph.site.location} is served")
-    if graph.site.data.members is None:
-        home, data = graph.site.location, graph.site.data.base
+def judge_host(graph: SiteReader) -> Report:
+    report = Report(f"how {graph.location} is served")
+    if graph.place.members is None:
+        home, data = graph.location, graph.place.base
         # Asked at the data's own URL, the page is somewhere else.
         page = home if home != graph.manifest["data_url"] else graph.manifest["base_url"] or _SOME_ORIGIN
         with closing(HttpClient({"Origin": origin_of(page), "Accept-Encoding": "gzip"})) as client:
@@ -41,10 +44,15 @@ def judge_host(graph: Client) -> Report:
             probe.pages(home)
     if not report.errors:
         try:
-            graph.inbound(graph.top(limit=1).records[0][0], limit=50)
+            graph.ask(_first_page)
         except DataError as error:
             report.error(f"A lookup failed. {error}", _UPLOAD)
     return report
+
+
+def _first_page(release: OpenRelease) -> Query[object]:
+    """That of the best host, as a visitor would get it."""
+    return (yield from view_of(release, {"host": (yield from release.first.best_names())[0]}))
 
 
 def _whole(url: str, most: int = _LARGEST_PAGE) -> Request:

@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from struct import Struct
-from typing import Any
 
 from isal.isal_zlib import crc32
 
-from wholinks.client import Client
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.places import Place, is_url
-from wholinks.fetch.query import Query
 from wholinks.format.layout import DIRECTIONS, HEAD, LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
 from wholinks.graph.graph import Graph
 from wholinks.graph.scan import every_block
 from wholinks.info import size_text
+from wholinks.reader import SiteReader
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
 from wholinks_build.hosting.ranks import RankCheck
@@ -34,19 +32,19 @@ _LOCAL_HEADER = Struct("<4s2xHH4xI8xHH")
 
 def verify(location: str | os.PathLike[str], published: Manifest | None = None) -> Report:
     """Raises, as any reader does, where not even the manifest can be read."""
-    with Client(location) as graph:
-        if is_url(graph.site.location):
+    with SiteReader.open(location) as graph:
+        if is_url(graph.location):
             report = judge_host(graph)
             if published not in (None, graph.manifest):
                 report.warning(
-                    f"{graph.site.location} serves another manifest than the one just published.",
+                    f"{graph.location} serves another manifest than the one just published.",
                     f"Purge {MANIFEST} from the CDN's cache, or check that this is the bucket's URL.",
                 )
             return report
         report = Report()
         _check_files(graph, report)
-        if graph.site.data.members is not None:
-            _check_zip(graph.site.data, report)
+        if graph.place.members is not None:
+            _check_zip(graph.place, report)
         if not report.errors:
             _check_chunks(graph, report)
         return report
@@ -66,8 +64,8 @@ def _reader(place: Place) -> Callable[[str], bytes | None]:
     return read
 
 
-def _check_files(graph: Client, report: Report) -> None:
-    place, data = graph.site.data, data_files(graph.manifest["releases"])
+def _check_files(graph: SiteReader, report: Report) -> None:
+    place, data = graph.place, data_files(graph.manifest["releases"])
     read = _reader(place)
     checksums = {name: file.crc32 for name, file in data.items()} | {MANIFEST: crc32(dump_manifest(graph.manifest))}
     if (ledger := read(LEDGER)) is not None:
@@ -90,9 +88,9 @@ def _check_files(graph: Client, report: Report) -> None:
             return 0, "is missing"
         if name in data and len(content) != data[name].size:
             return len(content), f"has {len(content):,} bytes and should have {data[name].size:,}"
-        return len(content), None if crc32(content) == checksums[
-            name
-        ] else "fails its checksum: it is damaged or edited"
+        if crc32(content) != checksums[name]:
+            return len(content), "fails its checksum: it is damaged or edited"
+        return len(content), None
 
     total = 0
     with ThreadPoolExecutor(4) as threads, progress("Checking files", len(checksums)) as bar:
@@ -126,10 +124,10 @@ def _check_zip(place: Place, report: Report) -> None:
         report.error(f"{place.base} is damaged: its directory does not match its table of contents.", _FIX)
 
 
-def _check_chunks(graph: Client, report: Report) -> None:
+def _check_chunks(graph: SiteReader, report: Report) -> None:
     """Checksums show that the files are as they were written, and this that they were written right."""
     readers = [
-        reader for release in graph.manifest["releases"] for reader in graph.site.graphs(release["name"]).values()
+        reader for release in graph.manifest["releases"] for reader in graph.open_release(release).graphs.values()
     ]
     with progress("Decoding", sum(reader.hosts for reader in readers)) as bar:
         for reader in readers:
@@ -141,15 +139,11 @@ def _check_chunks(graph: Client, report: Report) -> None:
     report.checked += ", and every chunk in them"
 
 
-def _decode_all(graph: Client, reader: Graph) -> Iterator[int]:
+def _decode_all(graph: SiteReader, reader: Graph) -> Iterator[int]:
     """Yields the number of hosts in each block that is done."""
-
-    def run(query: Query[Any]) -> None:
-        next(graph.each([query]))
-
-    run(reader.suffix_rules())
+    graph.run(reader.suffix_rules())
     ranks = RankCheck(reader.hosts, reader.cut)
-    chunks = range(-(-reader.hosts // reader.entry["card_hosts"]))
+    chunks = range(reader.card_chunks)
     for cards in graph.each(reader.cards(chunks[start:stop]) for start, stop in spans(len(chunks), _CARDS_A_QUERY)):
         ranks.add_cards(list(cards.values()))
     links = dict.fromkeys(DIRECTIONS, 0)
@@ -162,7 +156,7 @@ def _decode_all(graph: Client, reader: Graph) -> Iterator[int]:
                 for row in (row for row, count in enumerate(counts) if count > HEAD):
                     neighbours = block.neighbours(row, direction)
                     for start in range(HEAD, counts[row], _LINKS_A_QUERY):
-                        run(neighbours.between(start, start + _LINKS_A_QUERY))
+                        graph.run(neighbours.between(start, start + _LINKS_A_QUERY))
             yield len(block.names.keys)
     ranks.finish()
     if set(links.values()) != {reader.entry["links"]}:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.errors import InputError, UnknownHostError, quoted
-from wholinks.names import host_of, require_host, reverse
+from wholinks.names import host_of, reverse
 from wholinks.suffixes import domain_of
+from wholinks.typed import require_host
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.derive.suffix_list import suffix_rules_for

@@ -7,7 +7,8 @@ import numpy as np
 
 from wholinks.errors import InputError
 from wholinks.format.layout import Direction
-from wholinks.names import range_under, require_host, reverse
+from wholinks.names import range_under, reverse
+from wholinks.typed import require_host
 from wholinks_build.csr.files import Facts, IndexFiles
 from wholinks_build.live import neighbourhood
 from wholinks_build.live.batches import Flags, Lists, among

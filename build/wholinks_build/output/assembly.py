@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from wholinks.client import Client
 from wholinks.format.manifest import Manifest, data_files
+from wholinks.reader import SiteReader
 from wholinks_build.output.folder import SiteFolder
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.prerender import site_files
@@ -21,12 +21,12 @@ def install_site(
         hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
         profile.require_room(sum(file.size for file in data), len(data), hosts)
     folder.add_data(staged)
-    pages = pages_of(Client.from_manifest(manifest, f"{folder.path.resolve()}/"), templates)
+    pages = pages_of(SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/"), templates)
     if templates.own:
         templates.keep()
     folder.commit(manifest, pages, lambda size, files: spare_old_data and profile.fits(size, files))
 
 
-def pages_of(site: Client, templates: Templates) -> dict[str, bytes]:
+def pages_of(site: SiteReader, templates: Templates) -> dict[str, bytes]:
     """Every file but the manifest and the data."""
     return dict(site_files(site, templates)) | profile_named(site.manifest["profile"]).files(site.manifest)

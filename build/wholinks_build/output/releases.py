@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from wholinks.client import Client
 from wholinks.fetch.query import together
 from wholinks.format.manifest import Release, data_files
+from wholinks.reader import SiteReader
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.derive.shaping import Indexes, Shaping
 from wholinks_build.derive.withheld import Withheld
@@ -54,7 +54,7 @@ class ReleaseWriter:
         }
 
     def rewrite(
-        self, site: Client, release: Release, shaping: Shaping, stages: Stages, rank_by: str | None = None
+        self, site: SiteReader, release: Release, shaping: Shaping, stages: Stages, rank_by: str | None = None
     ) -> Release:
         """A release whose data `site` holds, read back and shaped. It keeps its levels unless told otherwise."""
         data = release["graphs"], release["suffixes"], release["provenance"]
@@ -65,9 +65,9 @@ class ReleaseWriter:
         graphs = shaping.apply(indexes, rules, stages.within("shaped"), self.workers)
         return {**release, **self.write(release["name"], graphs, rules, stages)}
 
-    def withhold(self, site: Client, release: Release, withheld: Withheld, stages: Stages) -> Release:
+    def withhold(self, site: SiteReader, release: Release, withheld: Withheld, stages: Stages) -> Release:
         """The release without those sites. One that holds none of them is not read."""
-        graphs = site.site.graphs_of(release).values()
+        graphs = site.open_release(release).graphs.values()
         held = site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs)
         if not any(map(any, held)):
             return release
@@ -85,11 +85,11 @@ class ReleaseWriter:
 
 
 def read_release(
-    site: Client, release: Release, stages: Stages, workers: Workers, rank_by: str | None
+    site: SiteReader, release: Release, stages: Stages, workers: Workers, rank_by: str | None
 ) -> tuple[Indexes, list[str]]:
     """Its graphs as indexes, and its suffix rules."""
     indexes: Indexes = {}
-    for level, reader in site.site.graphs_of(release).items():
+    for level, reader in site.open_release(release).graphs.items():
         raw = stages.run(f"read-{level}", partial(read_site, site, reader, workers))
         indexes[level] = make_index(raw, stages.within(level), workers, rank_by)
-    return indexes, sorted(next(site.each([reader.suffix_rules()])))
+    return indexes, sorted(site.run(reader.suffix_rules()))

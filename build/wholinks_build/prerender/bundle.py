@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-_NOT_FOR_BROWSERS = ("drivers", "graph.py")
+_NOT_FOR_BROWSERS = ("commands", "drivers", "client.py", "reader.py")
 _UNCHECKED_HASH_HEADER = (1).to_bytes(4, "little") + bytes(8)
 
 

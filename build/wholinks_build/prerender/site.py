@@ -6,14 +6,13 @@ from binascii import crc32
 from collections.abc import Iterator
 from html import escape
 
-from wholinks.client import Client
 from wholinks.drivers.driver import collector_paused
-from wholinks.engine.inquiry import Graphs
 from wholinks.errors import InputError
 from wholinks.fetch.query import Query, together
+from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import href
 from wholinks.page.views import View, meant_by, view_of
-from wholinks.suffixes import domain_of
+from wholinks.reader import SiteReader
 from wholinks_build.prerender.bundle import digest
 from wholinks_build.prerender.markup import Markup
 from wholinks_build.prerender.runtime import prepared, runtime_files
@@ -34,7 +33,7 @@ _PAGE_FIELDS = ("title", "description", "query", "field", "file", "root", "conte
 _MARK = "\ue000wholinks\ue000"
 
 
-def site_files(site: Client, templates: Templates) -> Iterator[tuple[str, bytes]]:
+def site_files(site: SiteReader, templates: Templates) -> Iterator[tuple[str, bytes]]:
     """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime."""
     manifest = site.manifest
     runtime = runtime_files() | {"icon.svg": templates.render("icon.svg").encode()}
@@ -53,29 +52,27 @@ def site_files(site: Client, templates: Templates) -> Iterator[tuple[str, bytes]
             yield name, templates.render(name, site=manifest, files=sorted(addresses)).encode()
 
 
-def _pages(site: Client, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
+def _pages(site: SiteReader, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
     links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
     markup, front = Markup(links), site.manifest["description"]
     with collector_paused():
-        views = site.ask(lambda graphs: together(view_of(site.site, graphs, each) for each in addresses.values()))
+        views = site.ask(lambda release: together(view_of(release, each) for each in addresses.values()))
         views.reverse()
-        return {file: _page(frame, file, views.pop(), front * (file == "index.html"), markup) for file in addresses}
+        return {
+            file: _page(frame, file, views.pop(), front if file == "index.html" else "", markup) for file in addresses
+        }
 
 
-def _best_addresses(graphs: Graphs) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:
+def _best_addresses(release: OpenRelease) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:
     """The address of each page by its file, and the file that a search for each name opens."""
-    graph = next(iter(graphs.values()))
+    graph = release.first
     count = min(MOST_HOST_PAGES, max(_FEWEST_HOST_PAGES, graph.hosts // _HOSTS_FOR_A_PAGE))
     hosts = [host for host in (yield from graph.best_names())[:count] if _FITS_A_FILE_NAME.fullmatch(host)]
     own = {"level": "domain"} if graph.level == "domain" else {}
     listed = [{"host": host, **own} for host in hosts]
-    searched = [address | own for address in (yield from together(meant_by(graphs, host) for host in hosts))]
-    if graph.level == "domain":
-        # The list folds some names that the graph keeps apart, and refuses those that are suffixes.
-        rules = yield from graph.suffix_rules()
-        listed = searched = [address for address in listed if domain_of(address["host"], rules) == address["host"]]
-    elif "domain" in graphs:
-        found = yield from graphs["domain"].find([host.removeprefix("www.") for host in hosts])
+    searched = [address | own for address in (yield from together(meant_by(release, host) for host in hosts))]
+    if len(release.graphs) > 1:
+        found = yield from release.graphs["domain"].find([host.removeprefix("www.") for host in hosts])
         searched = [wide if domain else plain for wide, plain, domain in zip(searched, listed, found, strict=True)]
     typed = {address["host"]: _file_of(address) for address in searched if "." in address["host"]}
     return {_file_of(address): address for address in listed + searched}, typed
@@ -87,7 +84,7 @@ def _file_of(address: dict[str, str]) -> str:
     return f"{address.get('level', 'host')}s/{crc32(host.encode()) % 8}/links-to-{host}.html"
 
 
-def _frame(templates: Templates, site: Client, runtime: str) -> list[str]:
+def _frame(templates: Templates, site: SiteReader, runtime: str) -> list[str]:
     """Text and the names of fields, in turn."""
     text = templates.render(
         "page.html",

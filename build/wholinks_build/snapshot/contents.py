@@ -2,17 +2,14 @@
 
 import os
 import zipfile
-from binascii import crc32
 from collections.abc import Collection, Iterator
-from functools import partial
 from pathlib import Path
 
-from wholinks.client import Client
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
-from wholinks.fetch.protocol import Request
 from wholinks.format.layout import LEDGER, MANIFEST
-from wholinks.format.manifest import DataFile, data_files
+from wholinks.format.manifest import data_files
+from wholinks.reader import SiteReader
 from wholinks_build.output.folder import Ledger
 from wholinks_build.prerender import site_files
 from wholinks_build.prerender.templates import Templates
@@ -23,43 +20,23 @@ _BYTES_A_ROUND = 32 << 20
 _ZIP_FAULTS = (zipfile.BadZipFile, KeyError, EOFError, NotImplementedError, RuntimeError, UnicodeError)
 
 
-def checked_data(graph: Client) -> Iterator[tuple[str, bytes]]:
+def checked_data(graph: SiteReader) -> Iterator[tuple[str, bytes]]:
     """Every data file of every release, by name."""
     files = sorted(data_files(graph.manifest["releases"]).values())
     with progress("Packing", sum(file.size for file in files)) as bar:
         for batch in in_batches(files, lambda file: file.size, _BYTES_A_ROUND):
-            requests = [_request(graph, file) for file in batch]
-            for file, request, reply in zip(batch, requests, graph.driver.send(requests), strict=True):
-                where = graph.site.data.describe(file.name)
-                try:
-                    yield file.name, _intact(file, where, reply.body)
-                except DataError:
-                    # The reader knows what each kind of failure means, and whether to try again.
-                    again = graph.site.fetcher.read(request._replace(fresh=True), where, partial(_intact, file, where))
-                    yield file.name, graph.driver.run(again)
+            for file, content in zip(batch, graph.read_files(batch), strict=True):
+                yield file.name, content
                 bar.update(file.size)
 
 
-def _request(graph: Client, file: DataFile) -> Request:
-    location, offset = graph.site.data.locate(file.name)
-    return Request(location, offset or 0, None if offset is None else file.size, file.size)
-
-
-def _intact(file: DataFile, where: str, body: bytes) -> bytes:
-    if len(body) != file.size:
-        raise DataError(f"{where} is damaged: it does not have the {file.size:,} bytes that the manifest lists.")
-    if crc32(body) != file.crc32:
-        raise DataError(f"{where} is damaged: its checksum is not the manifest's.")
-    return body
-
-
-def pages_of(graph: Client, left_out: Collection[str]) -> dict[str, bytes]:
+def pages_of(graph: SiteReader, left_out: Collection[str]) -> dict[str, bytes]:
     """The current files of ours beside the data. They are made anew for a site on the web, which hosts may alter."""
-    location = graph.site.location
+    location = graph.location
     names = _current_files(graph) - {*left_out, *data_files(graph.manifest["releases"])}
     if "index.html" not in names:
         return dict(site_files(graph, Templates()))
-    if graph.site.data.members is not None:
+    if graph.place.members is not None:
         return _zipped(location, names)
     try:
         return {name: Path(location, name).read_bytes() for name in names}
@@ -67,11 +44,11 @@ def pages_of(graph: Client, left_out: Collection[str]) -> dict[str, bytes]:
         raise DataError(f"The site is damaged: {error.filename} is missing. Build it again.") from None
 
 
-def refuse_own_file(graph: Client, given: str | os.PathLike[str], output: Path) -> None:
+def refuse_own_file(graph: SiteReader, given: str | os.PathLike[str], output: Path) -> None:
     """Writing `output` must not destroy the site that is being read, which the user named as `given`."""
-    if is_url(graph.site.location) or not output.exists():
+    if is_url(graph.location) or not output.exists():
         return
-    site, target = Path(graph.site.location).resolve(), output.resolve()
+    site, target = Path(graph.location).resolve(), output.resolve()
     # An HTML snapshot is read from a copy, so only the name that was given leads to it.
     own = {Path(given), Path(os.fspath(given).rpartition("#")[0] or given)}
     if target.is_relative_to(site):
@@ -81,12 +58,12 @@ def refuse_own_file(graph: Client, given: str | os.PathLike[str], output: Path) 
         raise InputError(f"{output} is the site that is being read, or a part of it. Give another name.")
 
 
-def _current_files(graph: Client) -> set[str]:
-    location = graph.site.location
+def _current_files(graph: SiteReader) -> set[str]:
+    location = graph.location
     if is_url(location):
         return set()
-    if graph.site.data.members is not None:
-        return Ledger.parse(_zipped(location, [LEDGER])[LEDGER], graph.site.data.describe(LEDGER)).current
+    if graph.place.members is not None:
+        return Ledger.parse(_zipped(location, [LEDGER])[LEDGER], graph.place.describe(LEDGER)).current
     ledger = Path(location, LEDGER)
     return Ledger.parse(ledger.read_bytes(), ledger).current if ledger.exists() else set()
 

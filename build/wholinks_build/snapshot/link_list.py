@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
-from wholinks.client import Client
 from wholinks.errors import DataError, InputError, quoted
 from wholinks.graph.graph import Graph
 from wholinks.provenance import Level
+from wholinks.reader import SiteReader
 from wholinks_build.snapshot.contents import refuse_own_file
 from wholinks_build.snapshot.destination import output_file
 from wholinks_build.sources.built.links import every_link
@@ -44,8 +44,8 @@ def export(
     release: str | None = None,
 ) -> Exported:
     """`output` is a binary file or a name, which is gzipped if it ends in `.gz`."""
-    with Client(site, release) as graph:
-        graphs = graph.site.graphs(graph.release)
+    with SiteReader.open(site, release) as graph:
+        graphs = graph.open_release().graphs
         reader = graphs.get(level or next(iter(graphs)))
         if reader is None:
             raise InputError(f"This site has no {quoted(level)} level. It has: {', '.join(graphs)}.")
@@ -66,7 +66,7 @@ def export(
 
 
 def write_links(
-    graph: Client, reader: Graph, file: IO[bytes], gzipped: bool = False, scratch: Path | None = None
+    graph: SiteReader, reader: Graph, file: IO[bytes], gzipped: bool = False, scratch: Path | None = None
 ) -> None:
     """Sources come in the order of their reversed names, and each one's targets best first."""
     with ExitStack() as stack:
@@ -82,23 +82,23 @@ def write_links(
             written += len(sources)
             bar.update(len(sources))
         if written != reader.entry["links"]:
-            raise DataError(f"{graph.site.location} is damaged: its links are not as many as its manifest says.")
+            raise DataError(f"{graph.location} is damaged: its links are not as many as its manifest says.")
 
 
 @contextmanager
-def _cells(graph: Client, reader: Graph, scratch: Path | None) -> Iterator[pa.LargeStringArray]:
+def _cells(graph: SiteReader, reader: Graph, scratch: Path | None) -> Iterator[pa.LargeStringArray]:
     """Each name with a tab after it, in rank order. They are mapped from nameless files, and so take no memory."""
     with tempfile.TemporaryFile(dir=scratch) as text, tempfile.TemporaryFile(dir=scratch) as offsets:
         offsets.write(bytes(8))
-        queries = (reader.records(range(*span)) for span in spans(reader.hosts, _HOSTS_A_QUERY))
+        queries = (reader.rows_at(range(*span)) for span in spans(reader.hosts, _HOSTS_A_QUERY))
         with progress("Reading the names", reader.hosts) as bar:
-            for records in graph.each(queries):
-                names = pa.array(next(zip(*records, strict=True)), pa.string())
+            for rows in graph.each(queries):
+                names = pa.array(rows.hosts, pa.string())
                 slashes = pc.if_else(pc.match_substring_regex(names, _NEEDS_SLASHES), "//", "")
                 ends, content = _buffers(pc.binary_join_element_wise(slashes, names, "\t", "").cast(pa.large_string()))
                 offsets.write((ends + text.tell()).data)
                 text.write(content.data)
-                bar.update(len(records))
+                bar.update(len(rows))
         text.flush()
         offsets.flush()
         buffers = [pa.py_buffer(np.memmap(file, np.uint8, "r")) for file in (offsets, text)]

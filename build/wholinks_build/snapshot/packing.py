@@ -5,11 +5,11 @@ from binascii import crc32
 from dataclasses import dataclass
 from pathlib import Path
 
-from wholinks.client import Client
 from wholinks.errors import InputError, quoted
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
 from wholinks.info import size_text
+from wholinks.reader import SiteReader
 from wholinks_build.output.folder import Ledger
 from wholinks_build.prerender import single_file, viewer
 from wholinks_build.prerender.runtime import prepared
@@ -40,7 +40,7 @@ def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links:
         raise InputError(f"A snapshot's name ends in .html or .zip, and {quoted(path.name)} does not.")
     if links and kind != ".zip":
         raise InputError("Only a ZIP holds links.tsv.gz. Pack to FILE.zip, or leave out --links.")
-    with Client(site) as graph:
+    with SiteReader.open(site) as graph:
         if graph.release:
             raise InputError(f"A snapshot holds every release. Leave out {quoted('#' + graph.release)}.")
         refuse_own_file(graph, site, path)
@@ -50,7 +50,7 @@ def pack(site: str | os.PathLike[str], output: str | os.PathLike[str], *, links:
     return Packed(path.stat().st_size, notes)
 
 
-def _pack_html(graph: Client, manifest: Manifest, path: Path) -> list[str]:
+def _pack_html(graph: SiteReader, manifest: Manifest, path: Path) -> list[str]:
     size = sum(file.size for file in data_files(manifest["releases"]).values())
     if size > LARGEST_HTML_DATA:
         raise InputError(
@@ -62,8 +62,8 @@ def _pack_html(graph: Client, manifest: Manifest, path: Path) -> list[str]:
     return []
 
 
-def _pack_zip(graph: Client, manifest: Manifest, path: Path, asked: bool | None) -> list[str]:
-    notes, reader = [], next(iter(graph.site.graphs().values()))
+def _pack_zip(graph: SiteReader, manifest: Manifest, path: Path, asked: bool | None) -> list[str]:
+    notes, reader = [], graph.open_release().first
     links = reader.entry["links"] <= MOST_LINKS_LISTED if asked is None else asked
     if asked is None and not links:
         notes.append(f"Left out {LINKS}, as the graph has over {MOST_LINKS_LISTED:,} links. --links puts it in.")
@@ -73,7 +73,7 @@ def _pack_zip(graph: Client, manifest: Manifest, path: Path, asked: bool | None)
         pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
         # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
         checksums = {name: crc32(content) for name, content in (extras | pages).items()}
-        ledger = Ledger({*checksums, *data, *[LINKS] * links}, checksums=checksums).dump()
+        ledger = Ledger({*checksums, *data, *([LINKS] if links else [])}, checksums=checksums).dump()
         for name, content in (extras | {MANIFEST: dump_manifest(manifest), LEDGER: ledger} | pages).items():
             archive.add(name, content)
         for name, content in checked_data(graph):

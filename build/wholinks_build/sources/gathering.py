@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from wholinks.client import Client
 from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, InputError
 from wholinks.fetch.places import is_url
@@ -15,6 +14,7 @@ from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import withholds
 from wholinks.provenance import Level, Provenance
+from wholinks.reader import SiteReader
 from wholinks_build.csr.digest import digest_of
 from wholinks_build.csr.files import FACTS, IndexFiles, is_index
 from wholinks_build.csr.install import link_index
@@ -38,7 +38,7 @@ class Sources:
     """Link lists and archives, or folders of them."""
     releases: list[ReleaseFiles] = field(default_factory=list)
     indexes: list[Path] = field(default_factory=list)
-    sites: list[Client] = field(default_factory=list)
+    sites: list[SiteReader] = field(default_factory=list)
 
     @classmethod
     def sort_out(cls, given: Sequence[str], options: BuildOptions, output: Path) -> "Sources":
@@ -69,7 +69,7 @@ class Sources:
         return sources
 
     @property
-    def lone_site(self) -> Client | None:
+    def lone_site(self) -> SiteReader | None:
         return self.sites[0] if len(self.names) == len(self.sites) == 1 else None
 
     @property
@@ -80,7 +80,7 @@ class Sources:
         """The sources that were built with --drop. An index alone is the first half of that same build."""
         for site in self.sites:
             if withholds(site.manifest["releases"]):
-                yield site.site.location
+                yield site.location
         for index in [] if self.lone_index else self.indexes:
             if IndexFiles.open(index).facts["provenance"].get("withholds"):
                 yield index
@@ -104,10 +104,7 @@ class Sources:
         readers = [
             *(partial(read_release, files, with_ranks, workers) for files in self.releases),
             *(partial(_read_index, index, workers) for index in self.indexes),
-            *(
-                partial(read_site, site, next(iter(site.site.graphs(site.release).values())), workers)
-                for site in self.sites
-            ),
+            *(partial(read_site, site, site.open_release().first, workers) for site in self.sites),
         ]
         if self.files:
             from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
@@ -134,9 +131,9 @@ def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
     return as_source(snapshot_index(index, workers, folder), folder)
 
 
-def _site(location: str) -> Client:
+def _site(location: str) -> SiteReader:
     try:
-        return Client(location)
+        return SiteReader.open(location)
     except GoneError as error:
         raise InputError(f"{error} A source's URL must be a wholinks site's. Download any other file first.") from None
 

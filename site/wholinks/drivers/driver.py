@@ -2,28 +2,37 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from wholinks.fetch.places import is_url
-from wholinks.fetch.protocol import Plan, Reply, Request
+from wholinks.fetch.protocol import Reply, Request
 
 if TYPE_CHECKING:
     from wholinks.drivers.http import HttpClient
 
 T = TypeVar("T")
+# From a file's name in the site, an offset and a length or None, to those bytes. None if there is no such file.
+ReadFile = Callable[[str, int, int | None], bytes | None]
+
+_CALLBACKS_AT_ONCE = 16
 
 
 class Driver:
     def __init__(self) -> None:
         self._http: HttpClient | None = None
 
-    def run(self, plan: Plan[T]) -> T:
+    def run(self, plan: Generator[Any, list[Reply], T], write: Callable[[str], object] = len) -> T:
+        """A plan yields requests. An export also yields text, which goes to `write`."""
         try:
-            requests = next(plan)
+            step = next(plan)
             while True:
-                requests = plan.send(self.send(requests))
+                if isinstance(step, str):
+                    write(step)
+                    step = plan.send([])
+                else:
+                    step = plan.send(self.send(step))
         except StopIteration as finished:
             result: T = finished.value
             return result
@@ -41,6 +50,26 @@ class Driver:
         if self._http:
             self._http.close()
             self._http = None
+
+
+class CallbackDriver(Driver):
+    """For files that only the caller can reach, such as those in a private bucket."""
+
+    def __init__(self, base: str, read: ReadFile) -> None:
+        super().__init__()
+        self._base, self._read = base, read
+
+    def send(self, requests: list[Request]) -> list[Reply]:
+        from concurrent.futures import ThreadPoolExecutor  # Slow to import, and a lookup does without.
+
+        with ThreadPoolExecutor(_CALLBACKS_AT_ONCE) as threads:
+            return list(threads.map(self._reply, requests))
+
+    def _reply(self, request: Request) -> Reply:
+        body = self._read(request.file.removeprefix(self._base), request.offset, request.length)
+        if body is None:
+            return Reply(404)
+        return Reply(200 if request.length is None else 206, body)
 
 
 def _read_file(request: Request) -> Reply:

@@ -1,19 +1,26 @@
-"""Results that are worked out only as far as they are taken: positions first, then records."""
+"""Results that are worked out only as far as they are taken: positions first, then rows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from wholinks.fetch.query import Query, both, ready
-from wholinks.graph.graph import Graph, Record
+from wholinks.fetch.query import Query, both, ready, together
+from wholinks.graph.graph import Graph
 from wholinks.graph.neighbours import NeighbourList
+from wholinks.graph.rows import Rows
 
-Item = TypeVar("Item")
+Batch = TypeVar("Batch", list[int], Rows)
+# The values of one more column, for those positions.
+Detail = Callable[[Sequence[int]], Query[list[Any]]]
+
+_SKIPPED_AT_ONCE = 1 << 18
 
 
-class Feed(ABC, Generic[Item]):
+class Feed(ABC, Generic[Batch]):
     total: int | None = None
     """How many items it gives in all, once that is known."""
+    in_window = False
+    """It gives only hosts in the inquiry's window. Otherwise the engine filters its rows by rank."""
 
     @property
     @abstractmethod
@@ -21,16 +28,18 @@ class Feed(ABC, Generic[Item]):
         """False once it is sure that nothing is left."""
 
     @abstractmethod
-    def take(self, count: int) -> Query[list[Item]]:
+    def take(self, count: int) -> Query[Batch]:
         """The next `count` items. Fewer means that they are the last."""
 
     def skip(self, count: int) -> Query[None]:
         while count > 0 and self.more:
-            count -= len((yield from self.take(min(count, 1 << 18))))
+            count -= len((yield from self.take(min(count, _SKIPPED_AT_ONCE))))
 
 
-class Stretch(Feed[int]):
+class Stretch(Feed[list[int]]):
     """The entries `start` to `stop` of one list. Skipping is free."""
+
+    in_window = True
 
     def __init__(self, neighbours: NeighbourList, start: int, stop: int) -> None:
         self._neighbours = neighbours
@@ -51,74 +60,75 @@ class Stretch(Feed[int]):
         return ready(None)
 
 
-class Batched(Feed[Item]):
+class Batched(Feed[Batch]):
     """A feed that works out a batch at a time. `_work` sets `ended` with the last."""
 
-    def __init__(self) -> None:
+    def __init__(self, nothing: Batch) -> None:
         self.ended = False
-        self.countable = True
-        self._waiting: list[Item] = []
+        self._waiting: Batch = nothing
         self._at = 0
         self._made = 0
 
     @abstractmethod
-    def _work(self, wanted: int) -> Query[list[Item]]: ...
+    def _work(self, wanted: int) -> Query[Batch]: ...
 
     @property
     def more(self) -> bool:
         return self._at < len(self._waiting) or not self.ended
 
-    def take(self, count: int) -> Query[list[Item]]:
+    def take(self, count: int) -> Query[Batch]:
         # Working once even for no items gives the total, where one batch holds it all.
-        while not self.ended and len(self._waiting) - self._at < max(count, 1):
-            batch = yield from self._work(max(count, 1) - len(self._waiting) + self._at)
+        while not self.ended and (lacking := max(count, 1) - (len(self._waiting) - self._at)) > 0:
+            batch = yield from self._work(lacking)
             self._waiting, self._at = self._waiting[self._at :] + batch, 0
             self._made += len(batch)
-            if self.ended and self.countable:
+            if self.ended:
                 self.total = self._made
         taken = self._waiting[self._at : self._at + count]
         self._at += len(taken)
         return taken
 
 
-class Listed(Batched[Item]):
+class Listed(Feed[Batch]):
     """Items that are all at hand."""
 
-    def __init__(self, items: list[Item]) -> None:
-        super().__init__()
-        self._items = items
+    def __init__(self, items: Batch) -> None:
+        self._items: Batch = items
+        self._at = 0
         self.total = len(items)
 
-    def _work(self, wanted: int) -> Query[list[Item]]:
-        self.ended = True
-        return ready(self._items)
+    @property
+    def more(self) -> bool:
+        return self._at < len(self._items)
+
+    def take(self, count: int) -> Query[Batch]:
+        start, self._at = self._at, self._at + count
+        return ready(self._items[start : self._at])
 
 
-class Named(Feed[Record]):
-    """The records of a feed of positions, with one more column if `detail` is given."""
+class Named(Feed[Rows]):
+    """The rows of a feed of positions, with one more column for each of `details`."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        positions: Feed[int],
-        detail: Callable[[Sequence[int]], Query[list[Any]]] | None = None,
-    ) -> None:
+    def __init__(self, graph: Graph, positions: Feed[list[int]], **details: Detail) -> None:
         self._graph = graph
         self._positions = positions
-        self._detail = detail
+        self._details = details
         self.total = positions.total
+        self.in_window = positions.in_window
 
     @property
     def more(self) -> bool:
         return self._positions.more
 
-    def take(self, count: int) -> Query[list[Record]]:
+    def take(self, count: int) -> Query[Rows]:
         positions = yield from self._positions.take(count)
         self.total = self._positions.total
-        if self._detail is None:
-            return (yield from self._graph.records(positions))
-        records, details = yield from both(self._graph.records(positions), self._detail(positions))
-        return [(*record, detail) for record, detail in zip(records, details, strict=True)]
+        if not self._details:
+            return (yield from self._graph.rows_at(positions))
+        details = together(detail(positions) for detail in self._details.values())
+        rows, columns = yield from both(self._graph.rows_at(positions), details)
+        extended: Rows = rows.extended(**dict(zip(self._details, columns, strict=True)))
+        return extended
 
     def skip(self, count: int) -> Query[None]:
         return self._positions.skip(count)

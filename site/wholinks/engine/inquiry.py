@@ -1,60 +1,84 @@
 """One question under way: its graph, how much work it may do, and the answer that it fills in."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from wholinks.engine.answer import Answer
-from wholinks.engine.question import Question
-from wholinks.errors import InputError
+from wholinks.engine.answer import Answer, Note
+from wholinks.engine.question import MOST_EFFORT, Question
+from wholinks.errors import InputError, Setting
+from wholinks.fetch.query import Query
 from wholinks.format.layout import HEAD
 from wholinks.graph.graph import Graph
+from wholinks.graph.releases import OpenRelease
 from wholinks.provenance import Level
+from wholinks.suffixes import domain_of, without_www
 
-# The graphs of one release.
-Graphs = Mapping[Level, Graph]
+if TYPE_CHECKING:
+    from wholinks.engine.subjects import Subject
 
 # Up to this size a whole graph is a few megabytes, so nothing is capped.
 EXACT_HOSTS = 500_000
 EXACT_LINKS = 2_000_000
 UNCAPPED = 1 << 40
-_COMPARISONS = ("gap", "shared", "similar")
+_EFFORT_STEP = 10
+
+
+class Window(NamedTuple):
+    """The positions that the filters leave, as far as that is known without reading rows."""
+
+    start: int
+    stop: int
+    among: list[int] | None = None
+    """Only these, ascending."""
 
 
 @dataclass
 class Inquiry:
     question: Question
-    graphs: Graphs
+    release: OpenRelease
     graph: Graph
-    by_domain: bool
-    """Each host asked about stands for its registrable domain."""
+    answer: Answer
     joins: bool
     """Each host asked about stands for itself and all under it."""
-    answer: Answer
+    as_sites: bool
+    """Each stands for its site, so a leading `www.` is dropped."""
+    window: Window
+    subjects: "list[Subject]" = field(default_factory=list)
 
     @classmethod
-    def begin(cls, graphs: Graphs, question: Question) -> "Inquiry":
-        compares = question.kind in _COMPARISONS
-        level: Level = question.level or ("domain" if compares and not question.subdomains else "host")
-        by_domain, joins = level == "domain", question.subdomains
-        if level not in graphs:
-            if level == "domain" and compares:
-                joins = True
-            elif question.level is None:
-                by_domain, joins = True, False
+    def begin(cls, release: OpenRelease, question: Question) -> Query["Inquiry"]:
+        level, joins, as_sites = question.level, question.subdomains, False
+        has_both = len(release.graphs) > 1
+        if question.kind.compares_sites and not joins and level != "host" and "host" in release.graphs:
+            # A blog on a platform is compared as itself, not as the platform.
+            if not has_both or (level is None and not (yield from _are_domains(release, question.hosts))):
+                level, joins, as_sites = "host", True, True
             else:
-                fix = "use --subdomains" if level == "domain" else "leave out --level"
-                raise InputError(f"This site has no {level} level: {fix}, or build it with --level both.")
-        graph = graphs.get(level) or next(iter(graphs.values()))
-        answer = Answer(question.kind, graph.level, graph.release["name"], offset=question.offset)
-        return cls(question, graphs, graph, by_domain, joins, answer)
+                level = "domain"
+        if level is not None and level not in release.graphs:
+            fix = ("use ", Setting("subdomains")) if level == "domain" else ("leave out ", Setting("level"))
+            raise InputError(f"This release has no {level} level: ", *fix, ", or build it with --level both.")
+        graph = release.first if level is None else release.graphs[level]
+        answer = Answer(question, graph.level, release.name, question.kind.columns)
+        return cls(question, release, graph, answer, joins and graph.level == "host", as_sites, Window(0, graph.hosts))
+
+    @property
+    def level(self) -> Level:
+        return self.graph.level
 
     @property
     def needs_tails(self) -> bool:
         """Whether more may be read of a list than its start."""
         question = self.question
-        plain = question.kind in ("in", "out") and question.hops == 1 and question.order == "rank" and not self.joins
         first_page = question.limit is not None and question.offset + question.limit <= HEAD
-        return not (plain and first_page) or question.skip_top > 0 or question.filters_rows
+        unfiltered = question.order == "rank" and not question.skip_top and not question.filters_rows
+        return not (first_page and unfiltered and not self.joins and question.kind.reads_heads_only(question))
+
+    @property
+    def window_is_uncut(self) -> bool:
+        """Whether the rank filter leaves only hosts that the site has."""
+        graph, max_rank = self.graph, self.question.max_rank
+        return graph.cut is None or (graph.is_cut_to_the_best and max_rank is not None and max_rank <= graph.hosts)
 
     def cap(self, usual: int) -> int:
         small = self.graph.hosts <= EXACT_HOSTS and self.graph.entry["links"] <= EXACT_LINKS
@@ -64,10 +88,25 @@ class Inquiry:
         """A cap that only a page has. Someone who asks for a whole list gets all of it."""
         return UNCAPPED if self.question.limit is None else self.cap(usual)
 
-    def note(self, text: str) -> None:
-        if text not in self.answer.notes:
-            self.answer.notes.append(text)
+    @property
+    def more_effort(self) -> Setting:
+        return Setting("effort", min(self.question.effort * _EFFORT_STEP, MOST_EFFORT))
 
-    def note_cap(self, what_was_cut: str) -> None:
-        self.answer.capped = True
-        self.note(f"{what_was_cut} To go further, ask with --effort {self.question.effort * 10}.")
+    def note(self, note: Note) -> None:
+        if note not in self.answer.remarks:
+            self.answer.remarks.append(note)
+
+    def note_cap(self, what_was_left: str, page_only: bool = False) -> None:
+        self.note(Note("capped page" if page_only else "capped", what_was_left, self.more_effort))
+
+    def note_cut(self) -> None:
+        """For an answer that hosts outside the cut could add to."""
+        if cut := self.graph.cut:
+            self.note(
+                Note("cut", f"This site holds {self.graph.hosts:,} of the graph's {cut['hosts']:,} {self.level}s.")
+            )
+
+
+def _are_domains(release: OpenRelease, hosts: tuple[str, ...]) -> Query[bool]:
+    rules = yield from release.first.suffix_rules()
+    return all(domain_of(host, rules) in (None, host, without_www(host)) for host in hosts)

@@ -1,116 +1,177 @@
-"""What can be asked, and which combinations make sense."""
+"""A kind of question as it declares itself, and one question of that kind as someone asks it."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from wholinks.errors import InputError, quoted
-from wholinks.names import host_of, require_host
-from wholinks.provenance import LEVELS, Level
+from wholinks.engine.columns import OF_A_HOST, Column
+from wholinks.engine.options import COMMON, Option
+from wholinks.errors import InputError, Setting, quoted
+from wholinks.fetch.query import Query
+from wholinks.format.layout import Direction
+from wholinks.graph.releases import OpenRelease
+from wholinks.graph.rows import Rows
+from wholinks.names import host_of, is_under
+from wholinks.provenance import Level
+from wholinks.typed import require_host, split_hosts
+from wholinks.wording import counted
 
-QuestionKind = Literal["in", "out", "mutual", "shared", "gap", "similar", "path", "top", "diff"]
+if TYPE_CHECKING:
+    from wholinks.engine.answer import Answer
+    from wholinks.engine.feeds import Feed
+    from wholinks.engine.inquiry import Inquiry
+
 MOST_HOSTS = 100
 MOST_EFFORT = 1_000_000
+_LARGEST_COUNT = 1 << 40
 
-# The fewest and the most hosts that each kind takes.
-_HOSTS = {
-    "in": (1, 1),
-    "out": (1, 1),
-    "mutual": (1, 1),
-    "similar": (1, 1),
-    "diff": (1, 1),
-    "shared": (2, MOST_HOSTS),
-    "gap": (2, MOST_HOSTS),
-    "path": (2, 2),
-    "top": (0, 0),
-}
+
+class Tab(NamedTuple):
+    """One of the page's views of a question."""
+
+    view: str
+    label: str
+    options: Mapping[str, Any] = {}
+    """Those that the view fixes."""
+
+
+class HostsField(NamedTuple):
+    """The page's field for the hosts of a question other than the page's own."""
+
+    parameter: str
+    label: str
+    button: str
+    invitation: str = ""
+    """Said of `{host}` while the field is empty."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """All that the commands, their help, the page and the downloads know of a question."""
+
+    name: str
+    help: str
+    example: str
+    """The arguments of a command, after its site."""
+    rows: "Callable[[Inquiry], Query[Feed[Rows]]]"
+    headline: "Callable[[Answer], str]"
+    usage: str = "HOST"
+    hosts: tuple[int, int] | None = (1, 1)
+    """The fewest and the most that it takes. None takes any lines, which `rows` reads for itself."""
+    directions: tuple[Direction, ...] = ("in",)
+    """The lists of those hosts that it reads."""
+    options: tuple[Option, ...] = COMMON
+    columns: tuple[Column, ...] = OF_A_HOST
+    """`rows` may set others."""
+    tabs: tuple[Tab, ...] = ()
+    others: HostsField | None = None
+    compares_sites: bool = False
+    """Unless a level is given, a name stands for its whole site."""
+    compares_releases: bool = False
+    """It finds its own subjects, in two releases."""
+    first_may_be_unknown: bool = False
+    may_repeat_hosts: bool = False
+    reads_heads_only: "Callable[[Question], bool]" = lambda question: False
+    """Whether a first page needs only the start of one list."""
+    can_answer: Callable[[OpenRelease, Level, str], bool] = lambda release, level, host: True
+    """False where the manifest alone shows that it could tell nothing of that host. The page then offers no tab."""
+    status: "Callable[[Answer], int]" = lambda answer: 0
+    """Of its command."""
+    verdict: "Callable[[Answer], dict[str, Any]] | None" = None
+    """For a question whose answer is yes or no: the JSON that its command prints in the place of rows."""
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether it is about a host, and so a tab of that host's page."""
+        return self.hosts is not None and self.hosts[0] > 0
+
+    @property
+    def own_options(self) -> list[Option]:
+        return [option for option in self.options if option not in COMMON]
+
+    def ask(self, hosts: Iterable[str], **given: Any) -> "Question":
+        """The keywords are its options. None stands for the default."""
+        defaults = {option.name: option.default for option in (*COMMON, *self.options)}
+        given = {name: value for name, value in given.items() if value is not None and value != defaults.get(name)}
+        if unknown := given.keys() - {option.name for option in self.options} - {"older"}:
+            raise InputError(Setting(min(unknown)), " does not go with this question. Leave it out.")
+        own = {option.name: given.pop(option.name, option.default) for option in self.own_options}
+        return Question(self, tuple(hosts), own=own, **given)
 
 
 @dataclass(frozen=True)
 class Question:
-    kind: QuestionKind
+    kind: Kind
     hosts: tuple[str, ...] = ()
-    """Names or URLs, as people write them. For `gap`, the host and then its rivals."""
+    """Names or URLs, as people write them."""
     level: Level | None = None
     release: str | None = None
     subdomains: bool = False
-    hops: int = 1
-    at_least: int | None = None
+    effort: int = 1
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     max_rank: int | None = None
     skip_top: int = 0
     max_out: int | None = None
     order: Literal["rank", "name"] = "rank"
-    change: Literal["new", "lost"] | None = None
-    """For `diff`: one kind of change alone."""
-    effort: int = 1
-    """Multiplies every cap on the work done in a large graph."""
     offset: int = 0
     limit: int | None = None
+    own: Mapping[str, Any] = field(default_factory=dict)
+    """The options that only its kind has, by name."""
+    older: OpenRelease | None = None
+    """A release of another site to compare with."""
 
     @property
     def filters_rows(self) -> bool:
         """Whether a filter needs each row's name or degree."""
         return bool(self.only or self.exclude) or self.max_out is not None
 
+    @property
+    def filters_ranks(self) -> bool:
+        return self.max_rank is not None or self.skip_top > 0
+
     def checked(self) -> "Question":
         """The question with its names made plain. Raises `InputError`, with the fix, if it makes no sense."""
-        _require(self.kind in _HOSTS, f"There is no question called {quoted(self.kind)}.")
-        fewest, most = _HOSTS[self.kind]
-        wanted = f"{fewest} to {most} hosts" if fewest < most else f"{most} host{'s' * (most != 1)}"
-        _require(fewest <= len(self.hosts) <= most, f"`{self.kind}` takes {wanted}, not {len(self.hosts)}.")
-        _require(self.level in (None, *LEVELS), f"The level is host or domain, not {quoted(self.level)}.")
-        _require(self.order in ("rank", "name"), f"The order is rank or name, not {quoted(self.order)}.")
-        _require(self.change in (None, "new", "lost"), f"A change is new or lost, not {quoted(self.change)}.")
-        _require(self.hops in (1, 2), "--hops is 1 or 2. For longer chains, use `path`.")
-        _require(self.hops == 1 or self.kind in ("in", "out"), "--hops goes with `in` and `out` only.")
-        _require(self.at_least is None or self.kind == "shared", "--at-least goes with `shared` only.")
-        _require(
-            self.at_least is None or 1 <= self.at_least <= len(self.hosts),
-            f"--at-least must be from 1 to the number of hosts, {len(self.hosts)}.",
-        )
-        _require(
-            not (self.subdomains and self.level == "domain"),
-            "A domain already includes its subdomains: give --subdomains or --level domain, not both.",
-        )
-        _require(not (self.subdomains and self.kind == "top"), "`top` has no host to join: use --level domain.")
-        _require(1 <= self.effort <= MOST_EFFORT, f"--effort must be from 1 to {MOST_EFFORT:,}.")
-        for option, value in (
-            ("offset", self.offset),
-            ("limit", self.limit),
-            ("skip-top", self.skip_top),
-            ("max-out", self.max_out),
-        ):
-            _require(value is None or 0 <= value < 1 << 40, f"--{option} must be a count, from 0.")
-        _require(
-            self.max_rank is None or self.max_rank > self.skip_top,
-            f"--max-rank {self.max_rank} leaves nothing: it must be above --skip-top ({self.skip_top}).",
-        )
-        filtered = self.filters_rows or self.max_rank or self.skip_top
-        _require(
-            self.kind != "path" or not (filtered or self.order == "name"),
-            "A path is shown whole and in order: leave out the filters.",
-        )
-        only, exclude = tuple(map(_suffix, self.only)), tuple(map(_suffix, self.exclude))
+        for option in self.kind.options:
+            _check_value(option, getattr(self, option.name) if option in COMMON else self.own[option.name])
+        if self.subdomains and self.level == "domain":
+            both = Setting("subdomains"), " or ", Setting("level", "domain")
+            raise InputError("A domain already includes its subdomains: give ", *both, ", not both.")
+        if not 1 <= self.effort <= MOST_EFFORT:
+            raise InputError(Setting("effort"), f" must be from 1 to {MOST_EFFORT:,}.")
+        if self.max_rank is not None and self.max_rank <= self.skip_top:
+            below = Setting("skip_top"), f" ({self.skip_top:,})."
+            raise InputError(Setting("max_rank"), " leaves nothing: it must be above ", *below)
+        only = tuple(_suffix("only", text) for text in self.only)
+        exclude = tuple(_suffix("exclude", text) for text in self.exclude)
         for suffix in only:
-            _require(
-                not is_under(suffix, exclude), f"--exclude hides all that --only {suffix} would show. Drop one of them."
-            )
-        return replace(self, hosts=tuple(map(require_host, self.hosts)), only=only, exclude=exclude)
+            if is_under(suffix, exclude):
+                shown = Setting("only", suffix), " would show. Drop one of them."
+                raise InputError(Setting("exclude"), " hides all that ", *shown)
+        return replace(self, hosts=self._plain_hosts(), only=only, exclude=exclude)
+
+    def _plain_hosts(self) -> tuple[str, ...]:
+        if self.kind.hosts is None:
+            return self.hosts
+        texts = [text for given in self.hosts for text in split_hosts(given) or [given]]
+        fewest, most = self.kind.hosts
+        if not fewest <= len(texts) <= most:
+            wanted = f"{fewest} to {most} hosts" if fewest < most else counted(most, "host")
+            raise InputError(f"This question takes {wanted}, not {len(texts)}.")
+        return tuple(map(require_host, texts))
 
 
-def is_under(host: str, suffixes: tuple[str, ...]) -> bool:
-    """Whether the host is one of `suffixes` or lies under one, by whole labels."""
-    return host.endswith(suffixes) and any(host == suffix or host.endswith(f".{suffix}") for suffix in suffixes)
+def _check_value(option: Option, value: Any) -> None:
+    if value is None:
+        return
+    if option.choices and value not in option.choices:
+        raise InputError(Setting(option.name), f" is {' or '.join(map(str, option.choices))}, not {quoted(value)}.")
+    if option.type is int and not 0 <= value < _LARGEST_COUNT:
+        raise InputError(Setting(option.name), " must be a count, from 0.")
 
 
-def _suffix(text: str) -> str:
+def _suffix(option: str, text: str) -> str:
     suffix = host_of(text.strip().removeprefix("*").removeprefix("."))
     if suffix is None:
-        raise InputError(f"{quoted(text)} is not a suffix. Give one such as edu, .ac.uk or example.com.")
+        raise InputError(Setting(option), f" takes a suffix such as edu, .ac.uk or example.com, not {quoted(text)}.")
     return suffix
-
-
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise InputError(otherwise)

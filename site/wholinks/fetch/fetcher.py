@@ -172,9 +172,8 @@ class Fetcher:
                 # Ranges that keep failing may be the host's fault (GitHub Pages) or the browser's (Firefox 147).
                 hopeless = retries.tries >= _RANGE_TRIES and fault.wait is None and not fault.timed_out
                 if read.place.members is None and (fault.needs_whole or hopeless):
-                    retried.setdefault(
-                        (read.place, read.file), _Read(read.place, read.file, [], True)
-                    ).chunks += read.chunks
+                    whole = retried.setdefault((read.place, read.file), _Read(read.place, read.file, [], whole=True))
+                    whole.chunks += read.chunks
                 else:
                     retried[id(read)] = read
             reads = list(retried.values())
@@ -183,7 +182,8 @@ class Fetcher:
         if fault := fault_in(reply):
             return fault
         (offset, length), body, file = read.span, reply.body, read.file
-        is_whole = len(body) == file.size and read.place.members is None if length < file.size else len(body) == length
+        # A host may send all of a file where a range was asked for, but never just one member of a ZIP.
+        is_whole = len(body) == file.size and (length == file.size or read.place.members is None)
         if not is_whole and len(body) not in (length, file.size - offset):
             if read.place.members is not None and reply.status == 200 and len(body) > length:
                 return Fault("its host ignores range requests; download the ZIP and open the copy", retryable=False)

@@ -73,7 +73,7 @@ class Retries:
     def record_or_raise(self, faults: list[tuple[str, Fault]]) -> None:
         """Take note of each (file, fault) of a try, and raise if there is to be no other."""
         timed_out = any(fault.timed_out for _, fault in faults)
-        self._spent += self.delay + _TIMEOUT * timed_out
+        self._spent += self.delay + (_TIMEOUT if timed_out else 0)
         file, fault = min(faults, key=lambda entry: (entry[1].retryable, not entry[1].timed_out))
         # Even a lasting fault gets one more try, past the caches: a browser may have kept an error page.
         if (self.tries and not fault.retryable) or self.tries == len(_WAITS) or self._spent >= _LONGEST_ROUND:

@@ -14,9 +14,8 @@ _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
 _MOST_LINES = 1 << 16
 # A token gives a gap's top two bits and says how many low bits follow.
 _TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
-_TOKENS = [
-    (bits, (1 << bits) - 1, (token if token < 4 else 2 | token & 1) << bits) for token, bits in enumerate(_TOKEN_BITS)
-]
+_TOKEN_TOPS = [token if token < 4 else 2 + token % 2 for token in range(64)]
+_TOKENS = [(bits, (1 << bits) - 1, top << bits) for top, bits in zip(_TOKEN_TOPS, _TOKEN_BITS, strict=True)]
 _BITS_TABLE = _TOKEN_BITS.ljust(256, b"\0")
 
 
@@ -163,7 +162,7 @@ class Heads:
         head, position = [], -1
         for token in tokens:
             width, mask, top = _TOKENS[token]
-            position += (top | bits & mask) + 1
+            position += (top | (bits & mask)) + 1
             bits >>= width
             head.append(position)
         if listed := len(common):

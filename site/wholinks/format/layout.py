@@ -37,11 +37,12 @@ class Kind(IntEnum):
 HEADS: dict[Direction, Kind] = {"in": Kind.IN_HEADS, "out": Kind.OUT_HEADS}
 TAILS: dict[Direction, Kind] = {"in": Kind.IN_TAIL, "out": Kind.OUT_TAIL}
 PIECE_SHIFT = 32
+_KIND_SHIFT = 56
 
 
 def stamp(build: int, kind: Kind, number: int = 0, piece: int = 0) -> int:
     """What a chunk opens with: its build, its kind and its place among the chunks of that kind."""
-    return build ^ (kind << 56 | piece << PIECE_SHIFT | number)
+    return build ^ ((kind << _KIND_SHIFT) | (piece << PIECE_SHIFT) | number)
 
 
 def tail_chunk_size(count: int) -> int:

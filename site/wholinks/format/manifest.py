@@ -175,7 +175,7 @@ _MANIFEST = {
                     "hosts": range(1, 1 << 32),
                     "links": _COUNT,
                     "ranking": str,
-                    "cut?": {"kind": "top|around", "hosts": _COUNT, "links": _COUNT},
+                    "cut?": {"kind": "top|around", "hosts": _COUNT, "links": _COUNT, "sites?": [str]},
                     "card_hosts": range(1, 1 << 16),
                     "card_group": range(1, 1 << 16),
                     "data": _build(*STREAMS),

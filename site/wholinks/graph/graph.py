@@ -1,9 +1,9 @@
 """The two ways into a graph: by name through the directory, and by position through the cards."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Any
 
 from wholinks.fetch.places import Place
@@ -12,12 +12,14 @@ from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
 from wholinks.format.layout import STREAMS, Direction, Kind, stamp
 from wholinks.format.manifest import GraphEntry, Release
 from wholinks.graph.blocks import Block, Host
-from wholinks.names import range_under, reverse
+from wholinks.graph.rows import Rows
+from wholinks.names import is_under, range_under, reverse
 
 BEST_NAMES = 4096
-_MANY_OF_A_CHUNK = 8
-# Host, rank, in-degree and out-degree; a question may add more.
-Record = tuple[Any, ...]
+# No writer puts fewer in a leaf that another follows.
+_BLOCKS_A_LEAF = 256
+# Past this many leaves, the root alone tells well enough how many hosts a range of names holds.
+_LEAVES_COUNTED = 2
 
 
 class Graph:
@@ -32,6 +34,25 @@ class Graph:
         self._suffixes = Stream(place, release["suffixes"], "suffixes")
         self._root: Root | None = None
         self._rules: frozenset[str] | None = None
+
+    @property
+    def card_chunks(self) -> int:
+        return -(-self.hosts // self.entry["card_hosts"])
+
+    @property
+    def is_cut_to_the_best(self) -> bool:
+        """Such a cut has every link among the hosts that it holds."""
+        return self.cut is not None and self.cut["kind"] == "top"
+
+    def has_all_of(self, name: str) -> bool:
+        """Whether it surely holds that host and all under it, with all their links, as the whole graph does."""
+        return self.cut is None or is_under(name, tuple(self.cut.get("sites", ())))
+
+    def may_have_all_of(self, name: str) -> bool:
+        """`has_all_of`, with the benefit of the doubt for a cut that does not record what it was made around."""
+        return self.has_all_of(name) or (
+            self.cut is not None and self.cut["kind"] == "around" and "sites" not in self.cut
+        )
 
     def root(self) -> Query[Root]:
         if self._root is None:
@@ -73,12 +94,12 @@ class Graph:
     def blocks_between(self, low: str, high: str, most: int) -> Query[tuple[list[Block], bool]]:
         """Up to `most` unloaded blocks that may hold reversed names from `low` to `high`, and if that is all."""
         root = yield from self.root()
-        numbers = range(_slot(root.keys, low), max(1, bisect_left(root.keys, high)))
-        leaves = yield from self._leaves(root, numbers[: 2 + most // 256])
+        numbers = _slots_between(root.keys, low, high)
+        leaves = yield from self._leaves(root, numbers[: 2 + most // _BLOCKS_A_LEAF])
         blocks = [
             self._block(root, number, leaf, slot)
             for number, leaf in leaves.items()
-            for slot in range(_slot(leaf.keys, low), bisect_left(leaf.keys, high))
+            for slot in _slots_between(leaf.keys, low, high)
         ]
         return blocks[:most], len(leaves) == len(numbers) and len(blocks) <= most
 
@@ -89,6 +110,26 @@ class Graph:
         (itself,), (blocks, _) = yield from both(self.find([name]), self.blocks_between(low, high, 2))
         yield from together(block.load([]) for block in blocks)
         return itself is not None or any(block.hosts_between(low, high) for block in blocks)
+
+    def most_hosts_under(self, name: str) -> Query[int]:
+        """At least as many as are under the name, from the directory alone."""
+        root, (low, high) = (yield from self.root()), range_under(reverse(name))
+        numbers = _slots_between(root.keys, low, high)
+        if len(numbers) > _LEAVES_COUNTED:
+            return root.first_ids[numbers.stop] - root.first_ids[numbers.start]
+        leaves = (yield from self._leaves(root, numbers)).values()
+        slots = [(leaf, _slots_between(leaf.keys, low, high)) for leaf in leaves]
+        return sum(leaf.first_ids[blocks.stop] - leaf.first_ids[blocks.start] for leaf, blocks in slots)
+
+    def positions_under(self, name: str) -> Query[list[int]]:
+        """Of the host of that name, and of all under it."""
+        low, high = range_under(reverse(name))
+        blocks, _ = yield from self.blocks_between(low, high, self.hosts * _BLOCKS_A_LEAF)
+        (itself,), _ = yield from both(self.find([name]), together(block.load([]) for block in blocks))
+        positions = [itself.position] if itself else []
+        for names in (block.names for block in blocks):
+            positions += names.positions[bisect_left(names.keys, low) : bisect_left(names.keys, high)]
+        return positions
 
     def blocks_of_leaf(self, number: int) -> Query[list[Block]]:
         root = yield from self.root()
@@ -105,38 +146,39 @@ class Graph:
     def _block(self, root: Root, number: int, leaf: Leaf, slot: int) -> Block:
         return Block(self._streams, self._build, root, number, leaf, slot)
 
-    def records(self, positions: Sequence[int]) -> Query[list[Record]]:
+    def rows_at(self, positions: Sequence[int]) -> Query[Rows]:
         """The host, rank and degrees at each position, in one round."""
-        if not positions:
-            return []
         ascending, size = sorted(positions), self.entry["card_hosts"]
-        require(ascending[-1] < self.hosts, "a list names a host that is not in the graph")
+        require(not ascending or ascending[-1] < self.hosts, "a list names a host that is not in the graph")
         starts, at = {}, 0
         while at < len(ascending):
             starts[number := ascending[at] // size] = at
             at = bisect_left(ascending, (number + 1) * size, at)
-        cards = yield from self.cards(list(starts))
-        records: list[Record] = []
+        cards = (yield from self.cards(list(starts))) if starts else {}
+        hosts: list[str] = []
+        skipped: list[int] = []
+        in_degrees: list[int] = []
+        out_degrees: list[int] = []
         for (number, card), (start, stop) in zip(cards.items(), pairwise([*starts.values(), at]), strict=True):
             first = number * size
-            if stop - start < _MANY_OF_A_CHUNK or self.cut:
-                for position in ascending[start:stop]:
-                    row = position - first
-                    records.append(
-                        (
-                            card.hosts[row],
-                            position + 1 + card.skipped_ranks[row],
-                            card.in_degrees[row],
-                            card.out_degrees[row],
-                        )
-                    )
+            pick: Callable[[Any], Any]
+            if stop - start == 1:
+                row = ascending[start] - first
+                pick = itemgetter(slice(row, row + 1))
             else:
                 pick = itemgetter(*[position - first for position in ascending[start:stop]])
-                ranks = [position + 1 for position in ascending[start:stop]]
-                records += zip(pick(card.hosts), ranks, pick(card.in_degrees), pick(card.out_degrees), strict=True)
+            hosts += pick(card.hosts)
+            in_degrees += pick(card.in_degrees)
+            out_degrees += pick(card.out_degrees)
+            if self.cut:
+                skipped += pick(card.skipped_ranks)
+        ranks = [position + 1 for position in ascending]
+        if self.cut:
+            ranks = list(map(add, ranks, skipped))
+        rows = Rows(host=hosts, rank=ranks, in_degree=in_degrees, out_degree=out_degrees)
         if ascending == list(positions):
-            return records
-        return list(map(dict(zip(ascending, records, strict=True)).__getitem__, positions))
+            return rows
+        return rows.pick(map({position: at for at, position in enumerate(ascending)}.__getitem__, positions))
 
     def cards(self, numbers: Sequence[int]) -> Query[dict[int, Cards]]:
         root = yield from self.root()
@@ -169,9 +211,13 @@ class Graph:
         group = bisect_right(range(len(root.strides)), rank, key=lambda g: g * span + 1 + root.skipped_ranks[g]) - 1
         if group < 0:
             return 0
-        records = yield from self.records(range(group * span, min(self.hosts, (group + 1) * span)))
-        return group * span + bisect_right(records, rank, key=lambda record: record[1])
+        rows = yield from self.rows_at(range(group * span, min(self.hosts, (group + 1) * span)))
+        return group * span + bisect_right(rows.column("rank"), rank)
 
 
 def _slot(keys: list[str], key: str) -> int:
     return max(0, bisect_right(keys, key) - 1)
+
+
+def _slots_between(keys: list[str], low: str, high: str) -> range:
+    return range(_slot(keys, low), max(1, bisect_left(keys, high)))

@@ -3,50 +3,83 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote_plus
 
-from wholinks.engine.question import Question
-from wholinks.errors import InputError, quoted
+from wholinks.engine.options import EFFORT, FILTERS, LEVEL, LIMIT, OFFSET, PAGING, RELEASE, SUBDOMAINS, Option
+from wholinks.engine.question import Kind, Question, Tab
+from wholinks.errors import InputError, Setting, quoted
+from wholinks.questions import QUESTIONS
+from wholinks.typed import pasted_hosts
 
 Address = Mapping[str, str]
 
 ROWS = 50
 MOST_ROWS = 1000
 LONGEST_ADDRESS = 1_000_000
-FILTERS = ("only", "exclude", "max-rank", "skip-top", "max-out", "order", "hops")
+# The one view that is the page's own, and no question's.
+CHARTS = "charts"
 # What a link to another view of the same host keeps.
 SUBJECT = ("host", "level", "subdomains", "release")
-_PARAMETERS = (
-    *("q", "host", "view", "with", "to", "hosts", "level", "subdomains", "release", "since"),
-    *(*FILTERS, "at-least", "effort", "offset", "limit", "format"),
-)
-_PLACES = {name: place for place, name in enumerate(_PARAMETERS)}
-_LISTS = ("with", "hosts", "only", "exclude")
-_NUMBERS = ("hops", "at-least", "max-rank", "skip-top", "max-out", "effort", "offset", "limit")
-_DEFAULTS = {("order", "rank"), ("hops", "1"), ("offset", "0"), ("subdomains", "0"), ("subdomains", "false")}
+_SHORT_VALUE = 300
 _quote = lru_cache(4096)(quote_plus)
 
 
+class Declared(NamedTuple):
+    """What the table of questions gives the page."""
+
+    views: dict[str, tuple[Kind, Tab]]
+    options: dict[str, Option]
+    """By their parameters."""
+    places: dict[str, int]
+    """Each parameter's place in a URL."""
+    lists: set[str]
+    """The parameters that may be repeated."""
+
+
+def declared() -> Declared:
+    return _declared(tuple(QUESTIONS))
+
+
+@lru_cache(1)
+def _declared(names: tuple[str, ...]) -> Declared:
+    kinds = [QUESTIONS[name] for name in names]
+    views = {tab.view: (kind, tab) for kind in kinds for tab in kind.tabs}
+    fixed = {name for _, tab in views.values() for name in tab.options}
+    own = [option for kind in kinds for option in kind.own_options if option.name not in fixed]
+    options = {each.parameter: each for each in (LEVEL, SUBDOMAINS, RELEASE, *FILTERS, *own, EFFORT, *PAGING)}
+    fields = [kind.others.parameter for kind in kinds if kind.others]
+    order = dict.fromkeys(["q", "host", "view", *fields, *options, "format"])
+    lists = {*fields, *(name for name, option in options.items() if option.type is tuple)}
+    return Declared(views, options, {name: place for place, name in enumerate(order)}, lists)
+
+
 def parse(query: str) -> Address:
-    """Parameters of others, such as a tracker's, are dropped."""
+    """Parameters of others, such as a tracker's, are dropped. So are those that say what goes without saying."""
     if len(query) > LONGEST_ADDRESS:
         raise InputError(f"That is too long: the limit is {LONGEST_ADDRESS:,} characters. Ask in several parts.")
+    known = declared()
     address: dict[str, str] = {}
     for name, value in parse_qsl(query):
         name, value = name.replace("_", "-"), value.strip()
-        if name in _PLACES and value and (name, value) not in _DEFAULTS:
-            address[name] = f"{address[name]} {value}" if name in _LISTS and name in address else value
+        if name in known.places and value and not _is_default(known.options.get(name), value):
+            address[name] = f"{address[name]} {value}" if name in known.lists and name in address else value
     return address
 
 
+def _is_default(option: Option | None, value: str) -> bool:
+    if option is None or option.default is None:
+        return False
+    return value in ("0", "false") if option.type is bool else value == str(option.default)
+
+
 def query_of(address: Address) -> str:
-    names = sorted(address, key=_PLACES.__getitem__)
-    return "&".join([f"{name}={_short_quote(value)}" for name in names if (value := address[name])])
+    names = sorted(address, key=declared().places.__getitem__)
+    return "&".join([f"{name}={_quoted(value)}" for name in names if (value := address[name])])
 
 
-def _short_quote(value: str) -> str:
-    return _quote(value) if len(value) < 300 else quote_plus(value)
+def _quoted(value: str) -> str:
+    return _quote(value) if len(value) < _SHORT_VALUE else quote_plus(value)
 
 
 def href(address: Address, keep: tuple[str, ...] | None = None, **changes: str) -> str:
@@ -55,42 +88,47 @@ def href(address: Address, keep: tuple[str, ...] | None = None, **changes: str) 
     return "?" + query_of({**kept, **changes})
 
 
-def words(text: str) -> tuple[str, ...]:
-    """The names or URLs in a pasted list. A URL may hold commas."""
-    return tuple(
-        word
-        for part in text.split()
-        for word in ([part.rstrip(",;")] if "/" in part else re.split("[,;]", part))
-        if word
-    )
+def with_setting(address: Address, setting: Setting | None) -> Address:
+    if setting is None:
+        return address
+    return {**address, setting.option.replace("_", "-"): "1" if setting.value is None else str(setting.value)}
+
+
+def view_named(address: Address) -> tuple[Kind, Tab]:
+    name, views = address.get("view", "in"), declared().views
+    if name == CHARTS:
+        return views["in"][0], Tab(CHARTS, "Charts")
+    if name not in views:
+        raise InputError(f"There is no view called {quoted(name)}. There are {', '.join(views)} and {CHARTS}.")
+    return views[name]
 
 
 def question_of(address: Address, whole: bool = False) -> Question:
     """For one page of rows, or for the `whole` list."""
-    view = address.get("view", "in")
-    options: dict[str, Any] = {
-        name.replace("-", "_"): _number(name, address[name]) for name in _NUMBERS if name in address
+    kind, tab = view_named(address)
+    given = {
+        option.name: _value(option, address[name]) for name, option in declared().options.items() if name in address
     }
-    if not 1 <= options.setdefault("limit", ROWS) <= MOST_ROWS:
-        raise InputError(f"A page shows 1 to {MOST_ROWS:,} rows. Download the list to get all of them.")
-    if whole or view == "path":
-        options |= {"limit": None, "offset": 0}
-    options |= {name: address[name] for name in ("level", "release", "order") if name in address}
-    options |= {name: words(address[name]) for name in ("only", "exclude") if name in address}
-    if view in ("new", "lost"):
-        view, options["change"] = "diff", view
-    options["kind"] = "in" if view == "charts" else view
-    hosts = () if view == "top" else (address.get("host", ""), *others_of(address))
-    return Question(hosts=hosts, subdomains="subdomains" in address, **options)
+    if not 1 <= given.setdefault(LIMIT.name, ROWS) <= MOST_ROWS:
+        raise InputError(Setting(LIMIT.name), f" is from 1 to {MOST_ROWS:,}. Download the list to get all its rows.")
+    if whole or LIMIT not in kind.options:
+        given |= {LIMIT.name: None, OFFSET.name: None}
+    own = [address.get("host", "")] if kind.has_subject else []
+    return kind.ask([*own, *others_of(address)], **given, **tab.options)
 
 
-def others_of(address: Address) -> tuple[str, ...]:
-    """The hosts that the first is compared with."""
-    name = {"gap": "with", "shared": "with", "path": "to"}.get(address.get("view", ""))
-    return words(address[name]) if name and name in address else ()
+def others_of(address: Address) -> list[str]:
+    """The hosts of the question other than the page's own."""
+    kind, _ = view_named(address)
+    text = address.get(kind.others.parameter, "") if kind.others else ""
+    return re.split("\r\n|[\r\n]", text) if kind.hosts is None and "\n" in text else pasted_hosts(text)
 
 
-def _number(name: str, text: str) -> int:
-    if not re.fullmatch("[0-9]{1,12}", text):
-        raise InputError(f"{name} must be a whole number of up to 12 digits, not {quoted(text)}.")
-    return int(text)
+def _value(option: Option, text: str) -> Any:
+    if option.type is int:
+        if not re.fullmatch("[0-9]{1,12}", text):
+            raise InputError(Setting(option.name), f" must be a whole number of up to 12 digits, not {quoted(text)}.")
+        return int(text)
+    if option.type is tuple:
+        return tuple(pasted_hosts(text))
+    return True if option.type is bool else text

@@ -3,22 +3,21 @@
 import gc
 import json
 import re
-from collections.abc import Generator
+from collections.abc import Callable
 from typing import Any
 
 from wholinks.errors import InputError, WholinksError
-from wholinks.fetch.protocol import Plan, Reply, Request
-from wholinks.page import front, typing_ahead
+from wholinks.fetch.protocol import Plan, Reply
+from wholinks.fetch.query import Query
+from wholinks.graph.releases import OpenRelease
+from wholinks.page import typing_ahead
 from wholinks.page.address import Address, parse, question_of
-from wholinks.page.host import older_release
 from wholinks.page.views import failed_view, view_of
-from wholinks.site import Site
-from wholinks.writers import FORMATS, Writer
+from wholinks.site import Export, Site
 
-# It yields requests, or a piece of a download.
-Job = Generator[list[Request] | str, list[Reply], Any]
+Job = Export[Any]
 
-_ROWS_A_PIECE = 1 << 16
+_ROWS_A_BATCH = 1 << 16
 
 _site = _NO_ZIP_YET = Site("")
 _jobs: dict[int, Job] = {}
@@ -32,7 +31,7 @@ def open_site(location: str, zipped: bool = False) -> None:
 
 
 def begin(number: int, kind: str, query: str) -> str:
-    _jobs[number] = {"view": _view, "suggest": _suggest, "warm": _warm, "export": _export}[kind](_site, query)
+    _jobs[number] = JOBS[kind](_site, query)
     return _step(_jobs[number], None)
 
 
@@ -60,16 +59,20 @@ def _step(job: Job, replies: Any) -> str:
 def _opened(site: Site) -> Plan[None]:
     if site is _NO_ZIP_YET:
         raise InputError("Choose a snapshot first: a ZIP that `wholinks pack` made.")
-    if not hasattr(site, "manifest"):
+    if not site.is_open:
         yield from site.open()
+
+
+def _asked(site: Site, address: Address, query: Callable[[OpenRelease], Query[Any]]) -> Job:
+    yield from _opened(site)
+    return (yield from site.ask(query, address.get("release")))
 
 
 def _view(site: Site, query: str) -> Job:
     address: Address = {}
     try:
         address = parse(query)
-        yield from _opened(site)
-        view = yield from site.ask(lambda graphs: view_of(site, graphs, address), address.get("release"))
+        view = yield from _asked(site, address, lambda release: view_of(release, address))
     except WholinksError as error:
         view = failed_view(error, address)
     return view._asdict()
@@ -77,38 +80,25 @@ def _view(site: Site, query: str) -> Job:
 
 def _suggest(site: Site, query: str) -> Job:
     address = parse(query)
-    yield from _opened(site)
-    return (
-        yield from site.ask(lambda graphs: typing_ahead.suggest(graphs, address.get("q", "")), address.get("release"))
-    )
+    return (yield from _asked(site, address, lambda release: typing_ahead.suggest(release, address.get("q", ""))))
 
 
 def _warm(site: Site, query: str) -> Job:
     address = parse(query)
-    return (yield from site.ask(lambda graphs: typing_ahead.warm(site, graphs, address), address.get("release")))
+    return (yield from _asked(site, address, lambda release: typing_ahead.warm(release, address)))
 
 
 def _export(site: Site, query: str) -> Job:
     try:
         address = parse(query)
-        style = next((style for style in FORMATS if style == address.get("format")), None)
-        if style is None:
-            raise InputError(f"The format is one of {', '.join(FORMATS)}.")
+        style = address.get("format", "")
         yield from _opened(site)
-        view = address.get("view", "in")
-        if view == "lookup":
-            answer = yield from site.ask(lambda graphs: front.look_up(graphs, address), address.get("release"))
-            writer = Writer(answer, style)
-            yield writer.opening() + writer.rows(answer.records)
-        else:
-            older = (site, older_release(site, address)) if view in ("new", "lost") else None
-            listing = yield from site.listing(question_of(address, whole=True), older)
-            writer = Writer(answer := listing.answer, style)
-            yield writer.opening()
-            while records := (yield from site.fetcher.run(listing.next_batch(_ROWS_A_PIECE))):
-                yield writer.rows(records)
-        yield writer.closing()
+        answer = yield from site.export(question_of(address, whole=True), style, _ROWS_A_BATCH)
     except WholinksError as error:
         return {"failure": str(error)}
-    name = re.sub(r"[^\w.-]", "_", "-".join([*answer.hosts[:1], view]))
-    return {"name": f"{name}.{style}", "note": "It is only part of the answer." if answer.capped else ""}
+    words = [*answer.hosts[:1], address.get("view", "in"), *([] if answer.exact else ["partial"])]
+    name = re.sub(r"[^\w.-]", "_", "-".join(words))
+    return {"name": f"{name}.{style}", "note": "" if answer.exact else "It is only part of the answer."}
+
+
+JOBS = {"view": _view, "suggest": _suggest, "warm": _warm, "export": _export}

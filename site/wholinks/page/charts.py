@@ -6,11 +6,14 @@ from itertools import pairwise
 
 from wholinks.engine.answer import Answer
 from wholinks.engine.asking import ask
-from wholinks.engine.inquiry import Graphs, Inquiry
+from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.question import Question
 from wholinks.fetch.query import Query, together
+from wholinks.graph.releases import OpenRelease
 from wholinks.names import is_address
-from wholinks.page.tree import Node, bar_chart, el, listed
+from wholinks.page.tree import Bar, Node, bar_chart, el
+from wholinks.questions.neighbours import INBOUND
+from wholinks.questions.shared import SHARED
 from wholinks.suffixes import domain_of
 
 _NAMED_LINKERS = 500
@@ -18,34 +21,38 @@ _SUFFIXES = 8
 _RIVALS = 6
 
 
-def profile(graphs: Graphs, question: Question) -> Query[tuple[Answer, Node]]:
+def profile(release: OpenRelease, asked: Question) -> Query[tuple[Answer, Node]]:
     """Ranks are counted in the whole list, which needs no names. Suffixes are counted in its best part."""
-    question = Question("in", question.hosts, question.level, subdomains=question.subdomains, effort=question.effort)
-    inquiry = Inquiry.begin(graphs, question.checked())
-    hosts = inquiry.graph.cut["hosts"] if inquiry.graph.cut else inquiry.graph.hosts
+    question = INBOUND.ask(asked.hosts, level=asked.level, subdomains=asked.subdomains, effort=asked.effort)
+    inquiry = yield from Inquiry.begin(release, question.checked())
+    graph = inquiry.graph
+    hosts = graph.cut["hosts"] if graph.cut else graph.hosts
     bounds = [10**power for power in range(2, 10) if 10**power < hosts] + [hosts]
-    answer, *bands = yield from together(
-        ask(graphs, asked)
-        for asked in [
-            replace(question, limit=min(inquiry.cap(_NAMED_LINKERS), inquiry.graph.hosts)),
-            *(replace(question, limit=0, max_rank=bound) for bound in bounds),
+    bands = list(pairwise([0, *bounds]))
+    answer, *counts = yield from together(
+        [
+            ask(release, replace(question, limit=min(inquiry.cap(_NAMED_LINKERS), graph.hosts))),
+            *(ask(release, replace(question, limit=0, skip_top=low, max_rank=high)) for low, high in bands),
         ]
     )
-    part = f"From the best {len(answer):,} linkers only." if answer.more else ""
-    counted = [band.total for band in bands if band.total is not None]
-    if from_part := len(counted) < len(bands):
-        counted = [sum(record[1] <= bound for record in answer.records) for bound in bounds]
-    labels = [f"{low + 1:,} to {high:,}" for low, high in pairwise([0, *bounds])]
-    by_rank = zip(labels, [high - low for low, high in pairwise([0, *counted])], strict=True)
+    by_rank = []
+    for (low, high), count in zip(bands, counts, strict=True):
+        seen = sum(low < rank <= high for rank in answer.rows.column("rank"))
+        by_rank.append(Bar(f"{low + 1:,} to {high:,}", count.found or seen, count.total is not None))
 
-    rules = yield from inquiry.graph.suffix_rules()
-    suffixes = Counter(_suffix(record[0], rules) for record in answer.records).most_common()
-    rest = [("others", sum(count for _, count in suffixes[_SUFFIXES:]))] if suffixes[_SUFFIXES:] else []
+    rules, is_all = (yield from graph.suffix_rules()), answer.exact and not answer.more
+    suffixes = Counter(_suffix(host, rules) for host in answer.rows.hosts).most_common()
+    if rest := suffixes[_SUFFIXES:]:
+        suffixes[_SUFFIXES:] = [("others", sum(count for _, count in rest))]
     return answer, el(
         "div",
         {"class": "cards"},
-        bar_chart("Linkers by their rank", by_rank, part if from_part else ""),
-        bar_chart("Linkers by suffix", suffixes[:_SUFFIXES] + rest, part),
+        bar_chart("Linkers by their rank", by_rank),
+        bar_chart(
+            "Linkers by suffix",
+            [Bar(suffix, count, is_all) for suffix, count in suffixes],
+            f"From the best {len(answer):,} linkers only." if answer.more else "",
+        ),
     )
 
 
@@ -56,18 +63,16 @@ def _suffix(host: str, rules: frozenset[str]) -> str:
     return "." + (domain.partition(".")[2] if domain else host)
 
 
-def overlap(graphs: Graphs, question: Question) -> Query[Node]:
-    own, *rivals = question.hosts
-    pair = Question("shared", level=question.level, subdomains=question.subdomains, effort=question.effort, limit=0)
-    answers = yield from together(ask(graphs, replace(pair, hosts=(own, rival))) for rival in rivals[:_RIVALS])
+def overlap(release: OpenRelease, answer: Answer) -> Query[Node | None]:
+    """The names stand for just what they do in the answer."""
+    own, *rivals = answer.hosts
+    if not answer.facts and not answer.joined:
+        return None
+    scope = {"level": answer.level, "subdomains": answer.joined is not None, "effort": answer.question.effort}
+    pairs = yield from together(ask(release, SHARED.ask([own, rival], limit=0, **scope)) for rival in rivals[:_RIVALS])
+    bars = [Bar(pair.hosts[1], pair.found or 0, pair.total is not None) for pair in pairs]
     remarks = [f"For the first {_RIVALS} only."] if rivals[_RIVALS:] else []
-    if uncounted := [answer.hosts[1] for answer in answers if answer.total is None]:
-        remarks.append(f"Left out, as too long to count here: {listed(uncounted)}.")
-    if any(answer.capped for answer in answers):
-        remarks.append("From part of the lists only.")
-    counts = [(answer.hosts[1], answer.total) for answer in answers if answer.total is not None]
-    first = answers[0]
-    own_linkers = first.facts.in_degree if first.facts and not first.joined else 0
+    own_linkers = 0 if answer.joined else answer.in_degree or 0
     if own_linkers:
         remarks.append(f"A full bar would be all {own_linkers:,} of its linkers.")
-    return bar_chart(f"Linkers in common with {first.host}", counts, " ".join(remarks), own_linkers)
+    return bar_chart(f"Linkers in common with {own}", bars, " ".join(remarks), own_linkers)

@@ -1,20 +1,56 @@
 """The forms inside an answer. Each is a plain GET form whose fields are the URL's parameters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import lru_cache
 
-from wholinks.page.address import FILTERS, Address
+from wholinks.engine.options import FILTERS, Option
+from wholinks.engine.question import Kind
+from wholinks.page.address import Address, declared
 from wholinks.page.tree import Child, Node, el
 
 _TYPED = {"autocapitalize": "off", "autocomplete": "off", "spellcheck": "false", "inputmode": "url"}
 _COUNT = {"inputmode": "numeric", "autocomplete": "off"}
-_FILTER_FIELDS = (
-    ("only", "Only ending in", "edu, ac.uk", _TYPED),
-    ("exclude", "Not ending in", "example.com", _TYPED),
-    ("max-rank", "Ranked in the top", "any", _COUNT),
-    ("skip-top", "Skip the top", "none", _COUNT),
-    ("max-out", "Most links out", "any", _COUNT),
-)
+
+
+def filters(kind: Kind, address: Address) -> Node | None:
+    names = filter_parameters(kind)
+    if not names:
+        return None
+    in_use = sum(name in address for name in names)
+    fields = _filter_fields(tuple([(name, address.get(name, "")) for name in names]))
+    summary: Node = ("summary", {}, f"Filter and sort ({in_use} in use)" if in_use else "Filter and sort")
+    return ("details", {"open": ""} if in_use else {}, summary, _form("fields", address, names, *fields))
+
+
+def filter_parameters(kind: Kind) -> list[str]:
+    """A kind's own options stand beside its other hosts if it has a field for those, and else among the filters."""
+    own = [] if kind.others else _with_fields(kind)
+    return [option.parameter for option in FILTERS if option in kind.options] + own
+
+
+def other_hosts(kind: Kind, address: Address) -> Node | None:
+    if (others := kind.others) is None:
+        return None
+    name, value = others.parameter, address.get(others.parameter, "")
+    if kind.hosts is None:
+        box = el("textarea", {"name": name, "rows": "6", **_TYPED}, value)
+        field: Node = ("label", {"class": "wide"}, others.label, box)
+    else:
+        hint = "example.org" if kind.hosts[1] == 2 else "example.com, example.org"
+        field = _text_field(others.label, name, value, hint, _TYPED)
+    own = _with_fields(kind)
+    fields = [_field(declared().options[parameter], address.get(parameter, "")) for parameter in own]
+    return _form("ask", address, [name, *own], field, *fields, ("button", {}, others.button))
+
+
+def _with_fields(kind: Kind) -> list[str]:
+    known = declared().options
+    return [each.parameter for each in kind.own_options if each.parameter in known and (each.hint or each.choices)]
+
+
+@lru_cache(4)
+def _filter_fields(values: tuple[tuple[str, str], ...]) -> list[Child]:
+    return [*(_field(declared().options[name], value) for name, value in values), ("button", {}, "Apply")]
 
 
 def _form(style: str, address: Address, own: Collection[str], *fields: Child) -> Node:
@@ -27,53 +63,16 @@ def _form(style: str, address: Address, own: Collection[str], *fields: Child) ->
     return el("form", {"class": style, "action": "?"}, *kept, *fields)
 
 
-def _field(label: str, name: str, value: str, hint: str, kind: dict[str, str]) -> Node:
-    return ("label", {}, label, ("input", {"name": name, "value": value, "placeholder": hint, **kind}))
-
-
-def _choice(label: str, name: str, value: str, options: Sequence[tuple[str, str]]) -> Node:
+def _field(option: Option, value: str) -> Node:
+    if not option.choices:
+        keyboard = _COUNT if option.type is int else _TYPED
+        return _text_field(option.label, option.parameter, value, option.hint or "", keyboard)
     entries = [
-        ("option", {"value": key, "selected": ""} if key == value else {"value": key}, text) for key, text in options
+        ("option", {"value": str(key), "selected": ""} if str(key) == value else {"value": str(key)}, label)
+        for key, label in option.choices.items()
     ]
-    return ("label", {}, label, ("select", {"name": name}, *entries))
+    return ("label", {}, option.label, ("select", {"name": option.parameter}, *entries))
 
 
-def filters(address: Address) -> Node:
-    values = tuple([address.get(name, "") for name in FILTERS])
-    on = len(values) - values.count("")
-    fields = _filter_fields(values, address.get("view", "in") in ("in", "out"))
-    summary: Node = ("summary", {}, f"Filter and sort ({on} in use)" if on else "Filter and sort")
-    return ("details", {"open": ""} if on else {}, summary, _form("fields", address, FILTERS, *fields))
-
-
-@lru_cache(4)
-def _filter_fields(values: tuple[str, ...], with_hops: bool) -> list[Child]:
-    given = dict(zip(FILTERS, values, strict=True))
-    return [
-        *[_field(label, name, given[name], hint, kind) for name, label, hint, kind in _FILTER_FIELDS],
-        _choice("Order", "order", given["order"], [("rank", "Best first"), ("name", "By suffix and name")]),
-        _choice("Reach", "hops", given["hops"], [("1", "Direct links"), ("2", "Two hops")]) if with_hops else None,
-        ("button", {}, "Apply"),
-    ]
-
-
-def comparison(address: Address) -> Node | None:
-    """The form for the other hosts, in the views that need some."""
-    view, others = address.get("view"), address.get("with", "")
-    if view == "gap":
-        field = _field("Rivals", "with", others, "example.com, example.org", _TYPED)
-        return _form("ask", address, ["with"], field, ("button", {}, "Find the gap"))
-    if view == "shared":
-        field = _field("Other sites", "with", others, "example.com, example.org", _TYPED)
-        fewest = _field("Linking to at least", "at-least", address.get("at-least", ""), "all of them", _COUNT)
-        return _form("ask", address, ["with", "at-least"], field, fewest, ("button", {}, "Compare"))
-    if view == "path":
-        field = _field("To", "to", address.get("to", ""), "example.org", _TYPED)
-        return _form("ask", address, ["to"], field, ("button", {}, "Find a path"))
-    return None
-
-
-def many_hosts(address: Address) -> Node:
-    box = el("textarea", {"name": "hosts", "rows": "6", **_TYPED}, address.get("hosts"))
-    field = ("label", {"class": "wide"}, "Sites or URLs, one to a line", box)
-    return _form("ask", address, ["hosts"], field, ("button", {}, "Look them up"))
+def _text_field(label: str, name: str, value: str, hint: str, keyboard: dict[str, str]) -> Node:
+    return ("label", {}, label, ("input", {"name": name, "value": value, "placeholder": hint, **keyboard}))

@@ -1,36 +1,17 @@
-"""An answer's rows as a table, with its notes, its paging and its downloads."""
+"""An answer's rows as a table, with its headline, its notes, its paging and its downloads."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
-from wholinks.engine.answer import Answer
+from wholinks.engine.answer import Answer, Note
+from wholinks.engine.columns import OF_A_HOST, Column
 from wholinks.names import unicode_form
-from wholinks.page.address import ROWS, Address, href
-from wholinks.page.tree import Child, Node, aside, each, el, link, link_away, listed, notice, paragraph
+from wholinks.page.address import ROWS, Address, href, with_setting
+from wholinks.page.tree import Child, Node, aside, chips, each, el, link, link_away, notice, paragraph
 
-_HEADINGS = {
-    "links_to": "Links to",
-    "hops": "Hops",
-    "score": "Likeness",
-    "shared": "Linkers in common",
-    "change": "Change",
-}
-# These read better under the name than in a column.
-_UNDER_THE_NAME = ("links_to", "shared")
-_TO_GO_FURTHER = re.compile(r" To go further, ask with --effort ([0-9]+)\.$")
-_OPTION = re.compile(r"(?<![\w'-])--(?=[a-z])")
-_DOWNLOADS = el(
-    "div",
-    {},
-    ("span", {"class": "quiet"}, "Download all"),
-    *[("button", {"class": "plain", "data-export": style}, style.upper()) for style in ("csv", "tsv", "json")],
-)
-
-
-def in_page_words(message: str) -> str:
-    """The reader names options as the command line does. The page's parameters have those names without the dashes."""
-    return _OPTION.sub("", message).replace("`", "")
+_FORMATS = ("csv", "tsv", "json")
+# The values of a row's pattern that come before its cells.
+_LEADING_VALUES = 4
 
 
 def both_forms(host: str) -> str:
@@ -43,71 +24,95 @@ def visit(host: str, text: str) -> Node:
 
 
 def table(answer: Answer, address: Address) -> Node:
-    level = "domain" if answer.level == "domain" else ""
-    rest = href(address, ("release",), level=level).replace("?", "&").rstrip("&")
-    extra = answer.columns[4:]
-    head, row = _shape(answer.level, extra, rest)
-    values = [
-        (host, host, "", f"{rank:,}", f"{in_degree:,}", f"{out_degree:,}")
-        if rank and not extra and "xn--" not in host
-        else _values(extra, host, rank, in_degree, out_degree, *details)
-        for host, rank, in_degree, out_degree, *details in answer.records
-    ]
-    has_column = any(name not in _UNDER_THE_NAME for name in extra)
-    return ("table", {"class": "extra"} if has_column else {}, head, ("tbody", {}, each(row, values)))
+    rows, extra = answer.rows, [column for column in answer.columns if column not in OF_A_HOST]
+    cells = [*(column for column in extra if not column.under_name), *OF_A_HOST[1:]]
+    head, pattern = _shape(answer.level, tuple(column.heading for column in cells))
+    hosts = rows.hosts
+    names = [unicode_form(host) if host and "xn--" in host else host for host in hosts]
+    remarks = [""] * len(hosts)
+    if len(cells) < len(answer.columns) - 1 or names != hosts:
+        under = [_shown(column, rows.column(column.name), "") for column in extra if column.under_name]
+        under.insert(0, [host if name != host else "" for host, name in zip(hosts, names, strict=True)])
+        remarks = [" · ".join(filter(None, pieces)) for pieces in zip(*under, strict=True)]
+    shown = [_shown(column, rows.column(column.name), "-") for column in cells]
+    values = list(zip(hosts, names, remarks, _links(answer, address), *shown, strict=True))
+    if None in hosts:
+        body = [
+            _bad_line(answer, at, len(cells)) if row[0] is None else each(pattern, [row])
+            for at, row in enumerate(values)
+        ]
+    else:
+        body = [each(pattern, values)]
+    return ("table", {"class": "extra"} if len(cells) >= len(OF_A_HOST) else {}, head, ("tbody", {}, *body))
+
+
+def _shown(column: Column, values: list[Any], if_none: str) -> list[str]:
+    return [if_none if value is None else column.shown(value) for value in values]
+
+
+def _links(answer: Answer, address: Address) -> list[str]:
+    """The parameters that open each row."""
+    rows = answer.rows
+    rest = {
+        level: href(address, ("release",), level="domain" if level == "domain" else "").replace("?", "&").rstrip("&")
+        for level in ("host", "domain", None)
+    }
+    if "instead" not in rows.columns:
+        return [f"host={host}{rest[answer.level]}" for host in rows.hosts]
+    ends = zip(rows.hosts, rows.column("instead"), rows.column("level"), strict=True)
+    return [f"host={instead or host}{rest[level]}" for host, instead, level in ends]
+
+
+def _bad_line(answer: Answer, row: int, cells: int) -> Node:
+    line, status = (answer.rows.column(name)[row] for name in ("input", "status"))
+    return el("tr", {}, el("td", {"colspan": str(cells + 2)}, line[:200], el("small", {}, status)))
 
 
 @lru_cache(16)
-def _shape(level: str, extra: tuple[str, ...], rest: str) -> tuple[Node, Node]:
-    """The head, and the pattern of a row. Its values are the host, its shown name, a remark, then the cells."""
-    names = [*(_HEADINGS[name] for name in extra if name not in _UNDER_THE_NAME), "Rank", "Links in", "Links out"]
-    labels: list[Child] = [level.title(), *names, el("span", {"class": "unseen"}, "Visit")]
-    headings = [el("th", {}, label) for label in labels]
-    name = el("td", {}, link(f"?host={{0}}{rest}", "{1}"), el("small", {}, "{2}"))
-    cells = [el("td", {}, f"{{{place}}}") for place in range(3, 3 + len(names))]
+def _shape(level: str, headings: tuple[str, ...]) -> tuple[Node, Node]:
+    """The head, and the pattern of a row. Its values are the host, its name, a remark, its link, then the cells."""
+    labels: list[Child] = [level.title(), *headings, el("span", {"class": "unseen"}, "Visit")]
+    name = el("td", {}, link("?{3}", "{1}"), el("small", {}, "{2}"))
+    cells = [el("td", {}, f"{{{_LEADING_VALUES + place}}}") for place in range(len(headings))]
     row = el("tr", {"data-host": "{0}"}, name, *cells, el("td", {}, visit("{0}", "↗")))
-    return el("thead", {}, el("tr", {}, *headings)), row
-
-
-def _values(extra: tuple[str, ...], host: str, rank: int | None, *rest: Any) -> tuple[str, ...]:
-    shown = unicode_form(host)
-    details = {column: _detail(column, value) for column, value in zip(extra, rest[2:], strict=True)}
-    remarks = [host * (shown != host), "not in this graph" * (rank is None)]
-    remarks += [details.pop(column, "") for column in _UNDER_THE_NAME]
-    numbers = ["-" if number is None else f"{number:,}" for number in (rank, *rest[:2])]
-    return (host, shown, " · ".join(filter(None, remarks)), *details.values(), *numbers)
-
-
-def _detail(column: str, value: Any) -> str:
-    if column == "links_to":
-        return f"links to {listed(value)}"
-    if column == "shared":
-        return f"{value:,} in common"
-    return f"{value:.0%}" if column == "score" else str(value)
+    return el("thead", {}, el("tr", {}, *[el("th", {}, label) for label in labels])), row
 
 
 def notes(answer: Answer, address: Address) -> list[Child]:
-    shown: list[Child] = []
-    for note in answer.notes:
-        if further := _TO_GO_FURTHER.search(note):
-            more = link(href(address, effort=further[1]), "Look further")
-            shown.append(el("p", {"class": "notice partial"}, note[: further.start()], " ", more))
-        else:
-            shown.append(aside(in_page_words(note)))
-    return shown
+    return [_note(note, address) for note in answer.remarks]
 
 
-def rows(answer: Answer, address: Address, if_none: str, why_none: str = "") -> list[Child]:
-    if answer.records:
+def _note(note: Note, address: Address) -> Node:
+    if note.kind == "meaning":
+        return aside(note.text)
+    further = note.further and link(href(with_setting(address, note.further)), "Look further")
+    offers = [
+        link(
+            href(with_setting(address, offer.setting), host=offer.host),
+            both_forms(offer.host),
+        )
+        for offer in note.offers
+    ]
+    return el(
+        "div",
+        {"class": "notice partial"},
+        paragraph(note.text, further and " ", further),
+        chips("Did you mean", offers),
+    )
+
+
+def rows(answer: Answer, address: Address, why_none: str = "") -> list[Child]:
+    """The table, or else the headline in the place of one."""
+    if answer.rows:
         return [table(answer, address), _paging_and_downloads(answer, address)]
-    if answer.offset and answer.total != 0:
+    if answer.offset and answer.found != 0:
         start = link(href(address, offset=""), "Go to its start")
         return [notice("empty", ("h2", {}, "The list ends before this page"), paragraph(start))]
-    return [notice("empty", ("h2", {}, if_none), paragraph(why_none) if why_none else None)]
+    return [notice("empty", ("h2", {}, answer.headline), paragraph(why_none) if why_none else None)]
 
 
 def _paging_and_downloads(answer: Answer, address: Address) -> Node:
-    step, first, last = int(address.get("limit", ROWS)), answer.offset, answer.offset + len(answer)
+    step, first, last = int(address.get("limit", ROWS)), answer.offset, answer.reached
     of = "" if answer.total is None else f" of {answer.total:,}"
     pages = el(
         "nav",
@@ -116,7 +121,20 @@ def _paging_and_downloads(answer: Answer, address: Address) -> Node:
         ("span", {"class": "quiet"}, f"{first + 1:,} to {last:,}{of}"),
         _turn(address, "next", "Next", last) if answer.more else None,
     )
-    return ("div", {"class": "below"}, pages, _DOWNLOADS)
+    # A cap on a page alone does not hold for a download.
+    is_partial = any(note.kind in ("cut", "capped") for note in answer.remarks)
+    return (
+        "div",
+        {"class": "below"},
+        pages,
+        _downloads("Download this partial list" if is_partial else "Download all"),
+    )
+
+
+@lru_cache(2)
+def _downloads(label: str) -> Node:
+    buttons = [("button", {"class": "plain", "data-export": style}, style.upper()) for style in _FORMATS]
+    return el("div", {}, ("span", {"class": "quiet"}, label), *buttons)
 
 
 def _turn(address: Address, relation: str, label: str, offset: int) -> Node:

@@ -1,7 +1,7 @@
 """Element trees, and the few shapes that every view uses. The page draws a tree; the builder writes it as HTML."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 # A tag, its attributes, then its children, each a node or a text.
 Node = tuple[Any, ...]
@@ -52,23 +52,22 @@ def figures(*entries: tuple[str, str]) -> Node:
     return ("dl", {"class": "figures"}, *pairs)
 
 
-def bar_chart(heading: str, counts: Iterable[tuple[str, int]], note: str = "", full: int = 1) -> Node:
-    """A full bar stands for `full`, or for the largest count if that is more."""
-    counts = list(counts)
-    longest = max([1, full, *(count for _, count in counts)])
+class Bar(NamedTuple):
+    name: str
+    size: int
+    exact: bool = True
+    """Otherwise it is at least that large."""
+
+
+def bar_chart(heading: str, bars: Sequence[Bar], note: str = "", full: int = 1) -> Node:
+    """A full bar stands for `full`, or for the largest if that is more."""
+    longest = max([1, full, *(bar.size for bar in bars)])
     cells: list[Node] = []
-    for name, count in counts:
-        width = max(100 * count / longest, 1) if count else 0
-        bar = ("svg", {"aria-hidden": "true"}, ("rect", {"width": f"{width:.1f}%", "height": "100%"}))
-        cells += [("span", {}, name), bar, ("span", {}, f"{count:,}")]
+    for name, size, exact in bars:
+        width = max(100 * size / longest, 1) if size else 0
+        drawn = ("svg", {"aria-hidden": "true"}, ("rect", {"width": f"{width:.1f}%", "height": "100%"}))
+        figure = f"{size:,}"
+        if not exact:
+            figure = f"at least {figure}" if size else "unknown"
+        cells += [("span", {}, name), drawn, ("span", {}, figure)]
     return card(heading, el("div", {"class": "bars"}, *cells), aside(note) if note else None)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    if len(names) > 5:
-        names = [*names[:4], f"{len(names) - 4:,} more"]
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)

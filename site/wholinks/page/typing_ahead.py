@@ -2,15 +2,14 @@
 
 from collections import Counter
 
-from wholinks.engine.inquiry import Graphs
 from wholinks.engine.suggestions import relatives, search
 from wholinks.fetch.query import Query, both
 from wholinks.graph.graph import Graph
+from wholinks.graph.releases import OpenRelease
 from wholinks.names import host_of
 from wholinks.page.address import Address
 from wholinks.page.results import both_forms
 from wholinks.page.views import meant_by, view_of
-from wholinks.site import Site
 
 _OPTIONS = 7
 _ENDINGS = 3
@@ -21,13 +20,13 @@ def _option(host: str) -> dict[str, str]:
     return {"host": host, "label": both_forms(host)}
 
 
-def suggest(graphs: Graphs, text: str) -> Query[dict[str, object]]:
+def suggest(release: OpenRelease, text: str) -> Query[dict[str, object]]:
     """Options from the best names, which are at hand, and guesses at the whole name, to be read ahead."""
     host = host_of(text)
     if host is None:
         return {"options": [], "guesses": []}
-    graph = next(iter(graphs.values()))
-    typed = host + "." * text.endswith(f"{host[-1]}.")
+    graph = release.first
+    typed = f"{host}." if text.endswith(f"{host[-1]}.") else host
     names = yield from search(graph, typed, _OPTIONS)
     guesses = [host] if "." in host and typed == host else []
     # Names are stored last label first, so nothing can be read until that label is known. Most are easy to guess.
@@ -48,14 +47,14 @@ def _endings(graph: Graph) -> Query[list[str]]:
     return endings
 
 
-def warm(site: Site, graphs: Graphs, address: Address) -> Query[dict[str, str] | None]:
+def warm(release: OpenRelease, address: Address) -> Query[dict[str, str] | None]:
     """Read all that a search for this host would, if it exists, in the same ranges, so that a search can share them."""
     host = address["q"]
-    as_domain = "level" in (yield from meant_by(graphs, host))
-    graph = graphs["domain"] if as_domain else next(iter(graphs.values()))
+    as_domain = "level" in (yield from meant_by(release, host))
+    graph = release.graphs["domain"] if as_domain else release.first
     name = host.removeprefix("www.") if as_domain else host
-    (found,), _ = yield from both(graph.find([name], ["in"]), relatives(graphs, host))
+    (found,), _ = yield from both(graph.find([name], ["in"]), relatives(release, host))
     if found is None:
         return None
-    yield from view_of(site, graphs, address)
+    yield from view_of(release, address)
     return _option(host)

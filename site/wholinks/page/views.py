@@ -2,19 +2,22 @@
 
 from typing import NamedTuple
 
-from wholinks.engine.inquiry import Graphs
+from wholinks.engine.asking import ask
 from wholinks.engine.suggestions import search
-from wholinks.errors import InputError, UnknownHostError, WholinksError, quoted
+from wholinks.errors import InputError, Offer, Setting, UnknownHostError, WholinksError
 from wholinks.fetch.query import Query
-from wholinks.names import is_address, require_host, unicode_form
-from wholinks.page import front, lists
-from wholinks.page.address import Address, query_of, words
-from wholinks.page.host import TABS, host_page
+from wholinks.graph.releases import OpenRelease
+from wholinks.names import unicode_form
+from wholinks.page import forms, results
+from wholinks.page.address import Address, others_of, query_of, question_of, view_named
+from wholinks.page.front import front_page
+from wholinks.page.host import host_page
+from wholinks.page.pickers import level_picker, release_picker
 from wholinks.page.problems import problem
 from wholinks.page.tree import Child, Node, aside
-from wholinks.questions.facts import lookup
-from wholinks.site import Site
-from wholinks.suffixes import domain_of
+from wholinks.questions.lookup import LOOKUP
+from wholinks.suffixes import is_whole_domain
+from wholinks.typed import pasted_hosts, require_host
 
 _FOUND_NAMES = 50
 
@@ -31,29 +34,37 @@ class View(NamedTuple):
     content: list[Node | str]
 
 
-def view_of(site: Site, graphs: Graphs, address: Address) -> Query[View]:
+def view_of(release: OpenRelease, address: Address) -> Query[View]:
     if "q" in address:
-        return (yield from _typed_view(site, graphs, address))
-    name, title = address.get("view"), site.manifest["title"]
-    if name == "top":
-        content = yield from front.ranking_page(site.manifest, graphs, address)
-        return _view("ready", f"The best-ranked sites · {title}", address, content)
-    if name == "lookup":
-        try:
-            state, content = "ready", (yield from front.lookup_page(graphs, address))
-        except InputError as error:
-            state, message = problem(error, address, "h2")
-            content = [*front.lookup_form(address), message]
-        return _view(state, f"Look up many sites · {title}", address, content)
-    if name is not None and name not in TABS:
-        raise InputError(f"There is no view called {quoted(name)}. There are {', '.join(TABS)}, top and lookup.")
+        return (yield from _typed_view(release, address))
+    (kind, tab), title = view_named(address), release.site.manifest["title"]
+    if not kind.has_subject:
+        state, content = yield from _graph_page(release, address)
+        return _view(state, f"{tab.label} · {title}", address, content)
     if "host" not in address:
-        return _view("ready", title, address, (yield from front.front_page(site.manifest, graphs, address)))
-    address = {**address, "host": require_host(address["host"]), "view": name or "in"}
-    state, answer, content = yield from host_page(site, graphs, address)
-    shown = unicode_form(answer.hosts[0])
-    heading = f"Who links to {shown}" if address["view"] == "in" else f"{shown}: {TABS[address['view']].lower()}"
+        return _view("ready", title, address, (yield from front_page(release, address)))
+    address = {**address, "host": require_host(address["host"]), "view": tab.view}
+    state, host, content = yield from host_page(release, address)
+    shown = unicode_form(host)
+    heading = f"Who links to {shown}" if tab.view == "in" else f"{shown}: {tab.label.lower()}"
     return _view(state, f"{heading} · {title}", address, content)
+
+
+def _graph_page(release: OpenRelease, address: Address) -> Query[tuple[str, list[Child]]]:
+    """For a question about no one host."""
+    kind, tab = view_named(address)
+    head: list[Child] = [("h1", {}, tab.label), forms.other_hosts(kind, address)]
+    if kind.others and not others_of(address):
+        return "ready", head
+    try:
+        answer = yield from ask(release, question_of(address))
+    except InputError as error:
+        state, message = problem(error, address, "h2")
+        return state, [*head, forms.filters(kind, address), message]
+    # Lines that are read as a search would read them have no one level.
+    level = "" if tab.options and "level" not in address else answer.level
+    pickers = [level_picker(release, address, level), release_picker(release, address), forms.filters(kind, address)]
+    return "ready", [*head, *pickers, *results.notes(answer, address), *results.rows(answer, address)]
 
 
 def failed_view(error: WholinksError, address: Address) -> View:
@@ -61,42 +72,44 @@ def failed_view(error: WholinksError, address: Address) -> View:
     return _view(state, "Not in this graph" if state == "missing" else "No answer", address, [message])
 
 
-def meant_by(graphs: Graphs, host: str) -> Query[dict[str, str]]:
+def meant_by(release: OpenRelease, host: str) -> Query[dict[str, str]]:
     """The parameters for a typed host. A registrable domain, with or without `www.`, stands for the whole domain."""
-    if len(graphs) > 1 and not is_address(host):
-        domain = domain_of(host, (yield from graphs["domain"].suffix_rules()))
-        if domain and host in (domain, f"www.{domain}"):
-            return {"host": host, "level": "domain"}
+    if len(release.graphs) > 1 and is_whole_domain(host, (yield from release.first.suffix_rules())):
+        return {"host": host, "level": "domain"}
     return {"host": host}
 
 
-def _typed_view(site: Site, graphs: Graphs, address: Address) -> Query[View]:
+def _typed_view(release: OpenRelease, address: Address) -> Query[View]:
     text = address["q"]
     rest = {name: value for name, value in address.items() if name != "q"}
-    if len(typed := words(text)) > 1 and all("." in word for word in typed):
-        return (yield from view_of(site, graphs, {**rest, "view": "lookup", "hosts": "\n".join(typed)}))
+    if len(typed := pasted_hosts(text)) > 1 and all("." in word for word in typed):
+        return (yield from view_of(release, {**rest, "view": "lookup", "hosts": "\n".join(typed)}))
     host = require_host(text)
-    meant = {"host": host} if "subdomains" in rest else (yield from meant_by(graphs, host))
-    if "." not in host and (names := (yield from search(next(iter(graphs.values())), host, _FOUND_NAMES))):
-        return (yield from _found_names(site, graphs, address, names))
+    meant = {"host": host} if "subdomains" in rest else (yield from meant_by(release, host))
+    if "." not in host and (names := (yield from search(release.first, unicode_form(host), _FOUND_NAMES))):
+        return (yield from _found_names(release, address, host, names))
     if "level" in meant:
         try:
-            return (yield from view_of(site, graphs, meant | rest))
+            return (yield from view_of(release, meant | rest))
         except UnknownHostError:
             pass  # A domain that links only within itself is in the host graph alone.
-    return (yield from view_of(site, graphs, {"host": host, **rest}))
+    try:
+        return (yield from view_of(release, {"host": host, **rest}))
+    except UnknownHostError as error:
+        if Offer(host, Setting("subdomains")) not in error.offers:
+            raise
+    return (yield from view_of(release, {"host": host, **rest, "subdomains": "1"}))
 
 
-def _found_names(site: Site, graphs: Graphs, address: Address, names: list[str]) -> Query[View]:
-    word = require_host(address["q"])
-    answer = yield from lookup(graphs, list(dict.fromkeys([word, *names])))
-    answer.records = [record for record in answer.records if record[1] is not None]
+def _found_names(release: OpenRelease, address: Address, word: str, names: list[str]) -> Query[View]:
+    answer = yield from ask(release, LOOKUP.ask(dict.fromkeys([word, *names])))
+    answer.rows = answer.rows.pick(row for row, rank in enumerate(answer.rows.column("rank")) if rank)
     content: list[Child] = [
-        ("h1", {}, f"Names with “{word}”"),
+        ("h1", {}, f"Names with “{unicode_form(word)}”"),
         aside("Only the best-ranked few thousand names are searched. For any other site, type its whole name."),
-        lists.table(answer, address),
+        results.table(answer, address),
     ]
-    return _view("ready", f"Names with {word} · {site.manifest['title']}", address, content)
+    return _view("ready", f"Names with {unicode_form(word)} · {release.site.manifest['title']}", address, content)
 
 
 def _view(state: str, title: str, address: Address, content: list[Child]) -> View:

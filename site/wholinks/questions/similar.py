@@ -1,84 +1,140 @@
 """Hosts that the same hosts link to, by the cosine of the two sets of linkers.
 
 score = linkers in common / sqrt(linkers of the one * linkers of the other), so a giant needs many in common.
+
+Where not all linkers can be followed, a sample of them proposes hosts. Each that is shown is then counted in full.
 """
 
 from collections import Counter
-from itertools import chain
+from itertools import accumulate, chain
 from math import sqrt
 
-from wholinks.engine.feeds import Batched
+from wholinks.engine.columns import OF_A_HOST, Column
+from wholinks.engine.feeds import Batched, Feed, Listed
+from wholinks.engine.following import follow, hosts_named
+from wholinks.engine.headlines import rows_that
 from wholinks.engine.inquiry import Inquiry
+from wholinks.engine.question import Kind, Tab
 from wholinks.engine.subjects import Subject
-from wholinks.fetch.query import Query
-from wholinks.format.layout import HEAD
-from wholinks.graph.graph import Record
-from wholinks.questions.walks import follow
+from wholinks.errors import CannotTellError
+from wholinks.fetch.query import Query, together
+from wholinks.graph.graph import Graph
+from wholinks.graph.rows import Rows
 
-COLUMNS = ("score", "shared")
-_SAMPLED_LINKERS = 64
-_SAMPLED_FROM = 8192
-_SCORED_HOSTS = 256
+_SCORE = Column("score", "Likeness", shown=lambda score: f"{score:.0%}")
+_SHARED = Column("shared", "Linkers in common", shown=lambda count: f"{count:,} in common", under_name=True)
+
+_MOST_LINKERS = 2_000_000
+_SAMPLED_LINKERS = 256
+_FOLLOWED_LINKS = 600_000
+_SCORED_HOSTS = 2048
+_COUNTED_HOSTS = 100
+_COUNTED_LINKS = 4_000_000
+_FIRST_BATCH = 512
 
 
-class Similar(Batched[Record]):
+class _AllCounted(Batched[Rows]):
     """Scores hosts in the order of their linkers in common, which bounds the score of all that follow."""
 
-    def __init__(self, inquiry: Inquiry, in_common: Counter[int], linkers: int, scale: float) -> None:
-        super().__init__()
-        self._graph = inquiry.graph
-        self._in_common = in_common
-        self._linkers = linkers
-        self._scale = scale
-        self._candidates = sorted(sorted(in_common), key=in_common.__getitem__, reverse=True)
-        if len(self._candidates) > (most := inquiry.cap(_SCORED_HOSTS)):
-            inquiry.note_cap(f"Only the {most:,} hosts with the most linkers in common were scored.")
-            del self._candidates[most:]
-        self.total = len(self._candidates)
+    def __init__(self, graph: Graph, in_common: Counter[int], candidates: list[int], linkers: int) -> None:
+        super().__init__(Rows())
+        self._graph, self._in_common, self._candidates, self._linkers = graph, in_common, candidates, linkers
+        self.total = len(candidates)
         self._looked_at = 0
-        self._scored: list[Record] = []
+        self._scored = Rows()
 
-    def _work(self, wanted: int) -> Query[list[Record]]:
-        batch = self._candidates[
-            self._looked_at : self._looked_at + max(2 * _SCORED_HOSTS, wanted, 3 * self._looked_at)
-        ]
+    def _work(self, wanted: int) -> Query[Rows]:
+        batch = self._candidates[self._looked_at :][: max(_FIRST_BATCH, wanted, 3 * self._looked_at)]
         self._looked_at += len(batch)
-        for position, record in zip(batch, (yield from self._graph.records(batch)), strict=True):
-            shared = min(self._shared(position), record[2])
-            self._scored.append((*record, self._score(shared, record[2]), shared))
-        self._scored.sort(key=lambda record: (-record[4], record[1]))
+        rows = yield from self._graph.rows_at(batch)
+        self._scored = _best_first(self._scored + _scored(rows, [self._in_common[at] for at in batch], self._linkers))
         self.ended = self._looked_at == len(self._candidates)
         if self.ended:
             return self._scored
-        shared = self._shared(self._candidates[self._looked_at])
-        best_to_come = self._score(shared, shared)
-        sure = [record for record in self._scored if record[4] > best_to_come]
-        del self._scored[: len(sure)]
-        return sure
-
-    def _shared(self, position: int) -> int:
-        return round(self._in_common[position] * self._scale)
-
-    def _score(self, shared: int, linkers: int) -> float:
-        return round(shared / sqrt(self._linkers * max(linkers, 1)), 6)
+        shared = self._in_common[self._candidates[self._looked_at]]
+        best_to_come = _score(shared, self._linkers, shared)
+        sure = sum(score > best_to_come for score in self._scored.column("score"))
+        given, self._scored = self._scored[:sure], self._scored[sure:]
+        return given
 
 
-def similar_to(inquiry: Inquiry, subject: Subject) -> Query[Similar]:
-    side, most_linkers, most_links = subject.side("in"), inquiry.cap(_SAMPLED_LINKERS), inquiry.cap(HEAD)
-    linkers = yield from side.first(inquiry.cap(_SAMPLED_FROM))
-    known = len(linkers) if side.size <= inquiry.cap(_SAMPLED_FROM) else side.size
-    # Spread over the list, since the best linkers alone are hubs that link to everyone.
-    sample = (
-        linkers
-        if len(linkers) <= most_linkers
-        else [linkers[n * len(linkers) // most_linkers] for n in range(most_linkers)]
-    )
-    lists, whole = yield from follow(inquiry.graph, sample, "out", most_links)
-    if len(sample) < known or not whole:
-        inquiry.note_cap(
-            f"Estimated from {len(sample):,} of {known:,} linkers, and the best {most_links:,} links of each."
+def _score(shared: float, linkers: int, its_linkers: int) -> float:
+    return round(shared / sqrt(linkers * max(its_linkers, 1)), 6)
+
+
+def _scored(rows: Rows, shared: list[int], linkers: int) -> Rows:
+    scores = [_score(count, linkers, degree) for count, degree in zip(shared, rows.column("in_degree"), strict=True)]
+    return rows.extended(score=scores, shared=shared)
+
+
+def _best_first(rows: Rows) -> Rows:
+    scores, ranks = rows.column("score"), rows.column("rank")
+    return rows.pick(sorted(range(len(rows)), key=lambda at: (-scores[at], ranks[at])))
+
+
+def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
+    (host,), graph = inquiry.subjects, inquiry.graph
+    if graph.cut:
+        raise CannotTellError(
+            "This site is cut from a larger graph, so it lacks most of the links that would show which sites are "
+            "alike. Build it without --top or --around."
         )
-    in_common = Counter(chain.from_iterable(lists))
-    for position in subject.positions:
+    linkers = yield from _all_linkers(inquiry, host)
+    count = min(len(linkers), inquiry.cap(_SAMPLED_LINKERS))
+    # Spread over the list, since the best linkers alone are hubs that link to everyone.
+    sample = [linkers[number * len(linkers) // count] for number in range(count)]
+    followed = yield from follow(graph, sample, "out", inquiry.cap(_FOLLOWED_LINKS))
+    in_common = Counter(chain.from_iterable(followed.lists.values()))
+    for position in host.positions:
         del in_common[position]
-    return Similar(inquiry, in_common, known + subject.missing("in"), known / max(len(sample), 1))
+    candidates = sorted(sorted(in_common), key=in_common.__getitem__, reverse=True)
+    if len(candidates) > (most := inquiry.cap(_SCORED_HOSTS)):
+        inquiry.note_cap(f"Only the {most:,} hosts with the most linkers in common were scored.")
+        del candidates[most:]
+    if count == len(linkers) and not followed.capped:
+        return _AllCounted(graph, in_common, candidates, len(linkers))
+    inquiry.note_cap(f"The hosts were proposed by {count:,} of {len(linkers):,} linkers. Their figures are exact.")
+    rows = yield from graph.rows_at(candidates)
+    hits = [in_common[position] for position in candidates]
+    return Listed((yield from _counted(inquiry, _likeliest(rows, hits, count, len(linkers)), linkers)))
+
+
+def _all_linkers(inquiry: Inquiry, host: Subject) -> Query[list[int]]:
+    """Every figure rests on them all."""
+    side, most = host.excluded("in"), inquiry.cap(_MOST_LINKERS)
+    if side.size > most:
+        cause = f"{host.name} has over {most:,} linkers to compare, which takes a while. Ask with "
+        raise CannotTellError(cause, inquiry.more_effort, ".")
+    return (yield from side.first(most))[0]
+
+
+def _likeliest(rows: Rows, hits: list[int], sampled: int, linkers: int) -> Rows:
+    """By the score that their hits in the sample promise. One hit says little, so it is scaled up least."""
+    scale, promised = linkers / sampled, []
+    for count, degree in zip(hits, rows.column("in_degree"), strict=True):
+        shared = count + (scale - 1) * (count - 1)
+        promised.append(_score(min(shared, degree), linkers, degree))
+    return rows.pick(sorted(range(len(rows)), key=lambda at: -promised[at]))
+
+
+def _counted(inquiry: Inquiry, rows: Rows, linkers: list[int]) -> Query[Rows]:
+    """As many of the first rows as the caps allow, and at least one, with their true figures."""
+    rows = rows[: inquiry.cap(_COUNTED_HOSTS)]
+    affordable = sum(links <= inquiry.cap(_COUNTED_LINKS) for links in accumulate(rows.column("in_degree")))
+    rows = rows[: max(1, affordable)]
+    hosts = yield from hosts_named(inquiry.graph, rows.hosts, "in")
+    in_common = yield from together(host.neighbours("in").keep(linkers) for host in hosts)
+    return _best_first(_scored(rows, list(map(len, in_common)), len(linkers)))
+
+
+SIMILAR = Kind(
+    "similar",
+    "Sites that the same sites link to.",
+    "example.com",
+    _rows,
+    rows_that("has linkers in common with {host}", "have linkers in common with {host}"),
+    columns=(*OF_A_HOST, _SCORE, _SHARED),
+    tabs=(Tab("similar", "Similar"),),
+    compares_sites=True,
+    can_answer=lambda release, level, host: release.graphs[level].cut is None,
+)

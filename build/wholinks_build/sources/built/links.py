@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wholinks.client import Client
 from wholinks.fetch.query import together
 from wholinks.format.chunks import require
 from wholinks.format.fields import Field
@@ -12,6 +11,7 @@ from wholinks.format.layout import HEAD
 from wholinks.graph.blocks import Block
 from wholinks.graph.graph import Graph
 from wholinks.graph.scan import every_block
+from wholinks.reader import SiteReader
 from wholinks_build.work.arrays import Offsets, offsets_of, spans
 from wholinks_build.work.batches import in_batches
 
@@ -20,7 +20,7 @@ _LINKS_A_BATCH = 1 << 18
 Links = tuple[Offsets, Offsets]
 
 
-def every_link(graph: Client, reader: Graph) -> Iterator[Links]:
+def every_link(graph: SiteReader, reader: Graph) -> Iterator[Links]:
     """Sources and targets, in the order that they are stored."""
     for blocks in graph.each(every_block(reader, ["out"])):
         for run in in_batches(filter(_links_from, blocks), _links_from, _LINKS_A_BATCH):
@@ -34,7 +34,7 @@ def _links_from(block: Block) -> int:
     return sum(block.names.counts["out"])
 
 
-def _links_of(graph: Client, blocks: list[Block]) -> Iterator[Links]:
+def _links_of(graph: SiteReader, blocks: list[Block]) -> Iterator[Links]:
     positions = np.concatenate([numbers_of(block.names.positions) for block in blocks])
     counts = np.concatenate([numbers_of(block.names.counts["out"]) for block in blocks])
     first_rows = offsets_of(np.array([len(block.names.keys) for block in blocks]))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wholinks.client import Client
 from wholinks.errors import DataError
 from wholinks.graph.graph import Graph
 from wholinks.graph.scan import every_block
+from wholinks.reader import SiteReader
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.indexing.ordering import write_inverse
 from wholinks_build.indexing.raw import PairFile, Part, RawGraph
@@ -32,7 +32,7 @@ class _SiteLinks:
         return ((order[sources], order[targets]) for sources, targets in self.pairs.batches(size))
 
 
-def read_site(site: Client, reader: Graph, workers: Workers, folder: Path) -> RawGraph:
+def read_site(site: SiteReader, reader: Graph, workers: Workers, folder: Path) -> RawGraph:
     entry, stems, hosts = reader.entry, [], 0
     with ExitStack() as stack:
         ranks, whole, captured, pairs = (
@@ -56,7 +56,7 @@ def read_site(site: Client, reader: Graph, workers: Workers, folder: Path) -> Ra
             pairs.write(np.column_stack([sources, targets]).astype(np.uint32).data)
             bar.update(len(sources))
     if hosts != entry["hosts"] or (folder / "pairs").stat().st_size != 8 * entry["links"]:
-        raise DataError(f"{site.site.location} is damaged: its hosts or links are not as many as its manifest says.")
+        raise DataError(f"{site.location} is damaged: its hosts or links are not as many as its manifest says.")
     write_inverse(mapped(folder / "ranks", np.uint32), 0, folder / "order", 0, workers)
     all_captured = (folder / "captured").stat().st_size == 4 * hosts
     links = _SiteLinks(PairFile(folder / "pairs"), folder / "order")

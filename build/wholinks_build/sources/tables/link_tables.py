@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.errors import InputError, quoted
-from wholinks.names import require_host
+from wholinks.typed import require_host
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.finding import find
 from wholinks_build.sources.members import Member

@@ -1,30 +1,28 @@
-"""The commands that deal with a site as a whole."""
+"""The `info` command."""
 
 import json
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
 
 from wholinks.client import Client
-from wholinks.commands.terminal import printable, tell
+from wholinks.engine.options import RELEASE
 from wholinks.info import size_text
-from wholinks_build.cli.options import release_option, site_argument
+from wholinks.wording import printable
 
 _SOURCES_SHOWN = 5
 
 
 @click.command()
-@site_argument
-@release_option
+@click.argument("site")
+@click.option("--release", metavar=RELEASE.metavar, help=RELEASE.help)
 @click.option("--format", "style", type=click.Choice(["table", "json"]), default="table", help="[default: table]")
 def info(site: str, release: str | None, style: str) -> None:
     """Provenance, counts and sizes.
 
     Example: wholinks info my-site --format json
     """
-    facts = Client(site, release).info()
+    facts = Client.open(site, release).info()
     if style == "json":
         click.echo(json.dumps(facts, indent=2))
         return
@@ -61,26 +59,3 @@ def _graph_text(graph: dict[str, Any]) -> str:
     bits = f", {graph['bits_per_link']:,.1f} bits a link for both directions and all names" if graph["links"] else ""
     counts = f"{graph['hosts']:,} {graph['level']}s, {graph['links']:,} links{cut}"
     return f"{counts}, ranked by {graph['ranking']}; {size_text(graph['bytes'])}{bits}"
-
-
-@click.command()
-@click.argument("site", type=click.Path(path_type=Path))
-@click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", help="0 takes any.  [default: 8000, or any if that is taken]"
-)
-def serve(site: Path, port: int | None) -> None:
-    """Preview a site on 127.0.0.1. Prints its URL.
-
-    Example: wholinks serve my-site
-    """
-    from wholinks_build.hosting.serve import serve
-
-    def announce(url: str) -> None:
-        click.echo(url)
-        tell("Serving. Ctrl-C stops.")
-
-    with suppress(KeyboardInterrupt):
-        serve(site, port, announce)
-
-
-COMMANDS = (info, serve)
