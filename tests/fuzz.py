@@ -12,7 +12,6 @@ with atheris.instrument_imports(include=["wholinks"]):
 if __name__ == "__main__":
     name, seconds = sys.argv[1:]
     findings = Path(__file__).parent / "fixtures" / "findings"
-    findings.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds(TARGETS[name])):
             Path(corpus, str(number)).write_bytes(seed[:8192])

@@ -19,7 +19,8 @@ import numpy as np
 from bench.peers import layouts
 from bench.peers.serving import HERE, serving
 from bench.peers.visits import milliseconds, new_page, paste, slowed, type_in
-from bench.peers.workload import PAGE, Workload, arguments, made, print_table, scratch_folder, size_of
+from bench.peers.workload import PAGE, Workload, arguments, made
+from bench.running import print_table, scratch_folder, size_of
 from support.browser import chromium
 from wholinks.errors import InputError
 from wholinks_build.snapshot import pack

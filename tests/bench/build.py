@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median_low
 
 from bench.generator import Release
-from bench.running import heading, measure, remove, row, scratch, size_of
+from bench.running import heading, measure, remove, row, scratch_folder, size_of
 from support.graphs import command
 
 PLAIN_TEXT = "delim = '\t', quote = '', escape = '', auto_detect = false"
@@ -94,7 +94,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scratch", type=Path, help="keeps the generated sources there")
     options = parser.parse_args()
-    with scratch(options.scratch) as folder:
+    with scratch_folder(options.scratch) as folder:
         # The first build of an install compiles its kernels.
         tiny = Release(20_000, 300_000)
         tiny.write(folder / "tiny")

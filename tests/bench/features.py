@@ -15,7 +15,7 @@ import numpy as np
 
 import wholinks
 from bench.generator import Release
-from bench.running import heading, measure, remove, row, scratch
+from bench.running import heading, measure, remove, row, scratch_folder
 from support.browser import ask, chromium
 from support.graphs import command
 
@@ -151,7 +151,7 @@ def main():
     parser.add_argument("--scratch", type=Path)
     options = parser.parse_args()
     costs, times = [], []
-    with scratch(options.scratch) as folder, chromium() as browser:
+    with scratch_folder(options.scratch) as folder, chromium() as browser:
         for links in map(int, options.links):
             release = Release(links // 16, links, options.seed)
             costs.append(jobs(folder, release))

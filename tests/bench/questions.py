@@ -20,7 +20,8 @@ import wholinks
 from bench.peers import layouts
 from bench.peers.duck import Flat, Normalised
 from bench.peers.serving import serving
-from bench.peers.workload import PAGE, WithHub, Workload, arguments, made, print_table, scratch_folder, size_of
+from bench.peers.workload import PAGE, WithHub, Workload, arguments, made
+from bench.running import print_table, scratch_folder, size_of
 from wholinks.fetch.cache import Cache
 
 OURS = {

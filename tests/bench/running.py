@@ -1,4 +1,4 @@
-"""Runs a command as a user would, and watches what it takes."""
+"""What the benchmarks share: running a command as a user would, scratch folders, sizes and tables."""
 
 import os
 import shutil
@@ -48,14 +48,14 @@ def _watch(process, folder, cost, ended):
         looks += 1
 
 
-def size_of(folder):
-    """A file with two names counts once."""
+def size_of(path):
+    """The bytes of a file, or of all files in a folder. A file with two names counts once."""
+    in_folder = [os.path.join(parent, name) for parent, _, names in os.walk(path) for name in names]
     sizes = {}
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                found = os.stat(os.path.join(parent, name))
-                sizes[found.st_ino] = found.st_blocks * 512
+    for file in [path] if os.path.isfile(path) else in_folder:
+        with suppress(OSError):
+            found = os.stat(file)
+            sizes[found.st_ino] = found.st_size
     return sum(sizes.values())
 
 
@@ -65,7 +65,7 @@ def remove(*paths):
 
 
 @contextmanager
-def scratch(given=None):
+def scratch_folder(given=None):
     """The given folder, which is kept, or a temporary one."""
     if given:
         Path(given).mkdir(parents=True, exist_ok=True)
@@ -82,3 +82,10 @@ def row(*cells):
 def heading(*cells):
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def print_table(titles, *rows):
+    heading(*titles)
+    for cells in rows:
+        row(*cells)
+    print()

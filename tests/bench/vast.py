@@ -11,7 +11,7 @@ import numpy as np
 
 import wholinks
 from bench.generator import Release
-from bench.running import heading, measure, row, scratch, size_of
+from bench.running import heading, measure, row, scratch_folder, size_of
 from support.graphs import command
 from wholinks.fetch.query import ready
 from wholinks.format.manifest import data_files
@@ -81,7 +81,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scratch", type=Path)
     options = parser.parse_args()
-    with scratch(options.scratch) as folder:
+    with scratch_folder(options.scratch) as folder:
         release = Sampled(int(options.hosts), int(options.links), options.seed, 10_100)
         links = release.write(folder / "release", 96)
         site = folder / "output" / "site"

@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 import wholinks
+from support import zstd
 from support.graphs import files_in, hosts_of, neighbours, random_links, site_of
 from support.plain import Plain, domain, under
-from wholinks.format.zstd import zstd
 from wholinks_build import build_site
 
 LINKS = random_links(11, 600, 5000)

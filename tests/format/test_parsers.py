@@ -6,13 +6,19 @@ from hypothesis import strategies as st
 
 from support.parsers import TARGETS, seeds
 
-FINDINGS = Path(__file__).parents[1] / "fixtures" / "findings"
+# Hostile inputs, made by hand or found by fuzzing. Each file's name begins with its target's.
+FINDINGS = sorted((Path(__file__).parents[1] / "fixtures" / "findings").iterdir())
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_the_seeds_and_what_fuzzing_found(name):
-    for data in [*seeds(TARGETS[name]), *(path.read_bytes() for path in FINDINGS.glob(f"{name}-*"))]:
+def test_the_seeds(name):
+    for data in seeds(TARGETS[name]):
         TARGETS[name](data)
+
+
+@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.name)
+def test_a_finding_gives_an_answer_or_our_own_error(path):
+    TARGETS[path.name.partition("-")[0]](path.read_bytes())
 
 
 @pytest.mark.parametrize("name", TARGETS)

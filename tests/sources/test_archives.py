@@ -16,8 +16,8 @@ import pytest
 from warcio import ArchiveIterator
 
 from sources.warcs import record, response
+from support import zstd
 from wholinks.errors import InputError
-from wholinks.format.zstd import zstd
 
 PAGE = b'<p>Some text. <a href="http://b.org/">b</a>'
 AB = {("a.org", "b.org")}

@@ -14,8 +14,8 @@ import openpyxl
 import pytest
 
 from sources.warcs import record, response
+from support import zstd
 from wholinks.errors import InputError
-from wholinks.format.zstd import zstd
 
 MIB = 1 << 20
 TEXT = "".join(f"{number}.org\tb.org\n" for number in range(500)).encode()
@@ -43,6 +43,15 @@ def test_packed_files_are_known_by_their_content(read, pack):
 @pytest.mark.parametrize("pack", PACKERS[:4])
 def test_streams_joined_end_to_end_are_read_whole(read, pack):
     assert read(pack(TEXT[:1000]) + pack(TEXT[1000:])).links == LINKS
+
+
+def test_skippable_zstd_frames_are_passed_over_and_a_cut_in_a_later_frame_is_refused(read):
+    skippable = b"\x50\x2a\x4d\x18\x04\0\0\0" + bytes(4)
+    frames = [skippable + zstd.compress(line) for line in TEXT.splitlines(keepends=True)]
+    assert read(b"".join(frames)).links == LINKS
+    for length in 2, 10, 14, len(frames[-1]) - 1:
+        with pytest.raises(InputError, match="cut short"):
+            read(b"".join(frames[:-1]) + frames[-1][:length])
 
 
 @pytest.mark.parametrize("pack", PACKERS)

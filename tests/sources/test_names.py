@@ -6,9 +6,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from wholinks.names import host_of, range_under, reverse, unicode_form
+from wholinks_build.csr.name_table import NameTable, reverse_labels
 from wholinks_build.sources.tables.hosts import Hosts, host_in
 from wholinks_build.sources.tables.interner import Interner
 from wholinks_build.sources.tables.table import Cells
+from wholinks_build.work.arrays import offsets_of
 
 names = st.lists(st.text("abz09_-", min_size=1, max_size=12), min_size=1, max_size=5).map(".".join)
 fragments = st.sampled_from(
@@ -62,6 +64,15 @@ def test_the_range_under_a_name_holds_just_its_subdomains(name, other):
     low, high = range_under(reverse(name))
     for host in other, f"{other}.{name}", other + name, name:
         assert (low <= reverse(host) < high) == host.endswith(f".{name}")
+
+
+@given(st.lists(names | st.text("ab.", max_size=6)))
+def test_labels_are_reversed_in_bulk_as_one_by_one(texts):
+    table = NameTable.of(texts)
+    line_starts = offsets_of(table.lengths + 1)
+    lines = np.full(line_starts[-1], ord("\n"), np.uint8)
+    reverse_labels(table.data, table.offsets[:-1].copy(), table.lengths, lines, line_starts)
+    assert lines.tobytes().decode() == "".join(f"{reverse(text)}\n" for text in texts)
 
 
 @settings(max_examples=400)

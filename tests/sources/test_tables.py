@@ -164,6 +164,18 @@ def test_every_row_is_accounted_for(read):
     assert "crawl of one site" in read("a.org a.org\n" * 3 + "a.org b.org\n").raw.notes[0]
 
 
+@pytest.mark.parametrize("text", ["text", '"text"', '"two\nlines"'])
+def test_quotes_in_one_row_do_not_change_how_the_others_are_read(read, text):
+    others = '"",   ,\n# a comment, that has, more cells, than a row\n#N/A,b.org,\n "c.org", "d.org",x\n'
+    found = read(f"source,target,text\na.org,b.org,{text}\n{others}")
+    assert (found.links, found.raw.rows, found.left_out) == (TWO, 3, {"without a host": 1})
+
+
+def test_doubled_quotes_are_single_in_a_cell(read):
+    found = read('source,target\na.org,b.org\n"say ""x"", y"z,b.org\n')
+    assert """'say "x", yz' -> 'b.org'""" in found.raw.left_out["without a host"].example
+
+
 @pytest.mark.parametrize("last", ["y", 'y"', '"y'])
 def test_stray_quotes_in_tab_separated_text_swallow_nothing(read, last):
     assert read(f'a.org\tb.org\t"x\nc.org\td.org\t{last}\n').links == TWO

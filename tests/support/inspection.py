@@ -3,8 +3,8 @@
 import gzip
 
 import wholinks
+from support import zstd
 from support.graphs import files_in
-from wholinks.format.zstd import zstd
 
 
 def links_of(graph, release=None, level="host"):

@@ -22,6 +22,8 @@ FACTS = "index.json"
 INCOMING = ".incoming"
 FILES = ("names.dat", "names.off", "out.dat", "out.off", "in.dat", "in.off", "rank.dat", "order.dat")
 OPTIONAL_FILES = ("whole.dat", "uncaptured.dat")
+# The columns of `whole.dat`.
+RANK, IN_DEGREE, OUT_DEGREE = range(3)
 
 
 class Facts(TypedDict):
@@ -53,7 +55,8 @@ class Csr:
         return len(self.offsets) - 1
 
     def degrees(self, start: int = 0, stop: int | None = None) -> Offsets:
-        return np.diff(self.offsets[start : None if stop is None else stop + 1])
+        end = None if stop is None else stop + 1
+        return np.diff(self.offsets[start:end])
 
     def pairs(self, start: int, stop: int) -> tuple[Ids, Ids]:
         """Links `start` to `stop` as (host, neighbour) columns."""
@@ -145,8 +148,8 @@ class IndexFiles:
         if self.whole is not None:
             return np.asarray(self.whole[ids])
         rows = np.empty((len(ids), 3), np.uint32)
-        rows[:, 0] = self.ranks[ids]
-        for column, lists in ((1, self.inbound), (2, self.outbound)):
+        rows[:, RANK] = self.ranks[ids]
+        for column, lists in ((IN_DEGREE, self.inbound), (OUT_DEGREE, self.outbound)):
             rows[:, column] = lists.offsets[1:][ids] - lists.offsets[:-1][ids]
         return rows
 

@@ -1,13 +1,28 @@
 """Sorting and searching names in memory, in byte order."""
 
-import numpy as np
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from wholinks.errors import DataError
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets
 from wholinks_build.work.kernel import kernel
 
 _WORD = 8
+_LAST_BYTE = np.uint64(0xFF)
+# Up to so many names are sorted by insertion.
 _FEW = 24
+# Pivots are picked by Park and Miller's generator.
+_MULTIPLIER, _MODULUS = 48271, 2**31 - 1
+
+
+class Matches(NamedTuple):
+    places: Offsets
+    """For each key, how many names come before it."""
+    found: NDArray[np.bool_]
+    """Whether the name in that place is the key."""
 
 
 def distinct(names: NameTable) -> tuple[NameTable, Ids | None]:
@@ -22,11 +37,16 @@ def distinct(names: NameTable) -> tuple[NameTable, Ids | None]:
     return names.take(order[starts_run.view(np.bool_)]), places
 
 
+def search(names: NameTable, keys: NameTable) -> Matches:
+    """Binary search in sorted `names`. It checks each offset that it reads."""
+    places, found = np.empty(len(keys), np.int64), np.zeros(len(keys), np.bool_)
+    if not _search(names.data, names.offsets, keys.data, keys.offsets, places, found):
+        raise DataError("A table of names holds an offset that is out of order. The index is damaged; build it again.")
+    return Matches(places, found)
+
+
 def positions(names: NameTable, keys: NameTable) -> Offsets:
-    """For each key, how many of the sorted `names` come before it."""
-    found = np.empty(len(keys), np.int64)
-    _search(names.data, names.offsets, keys.data, keys.offsets, found)
-    return found
+    return search(names, keys).places
 
 
 @kernel
@@ -43,20 +63,27 @@ def _ascending(data: Bytes, offsets: Offsets) -> bool:
 
 
 @kernel
-def _search(data: Bytes, offsets: Offsets, key_data: Bytes, key_offsets: Offsets, found: Offsets) -> None:
-    for key in range(len(found)):
+def _search(
+    data: Bytes, offsets: Offsets, key_data: Bytes, key_offsets: Offsets, places: Offsets, found: NDArray[np.bool_]
+) -> bool:
+    for key in range(len(places)):
         low, high = 0, len(offsets) - 1
         while low < high:
             middle = (low + high) // 2
-            at, end, key_at, key_end = offsets[middle], offsets[middle + 1], key_offsets[key], key_offsets[key + 1]
-            while at < end and key_at < key_end and data[at] == key_data[key_at]:
+            at, end = offsets[middle], offsets[middle + 1]
+            if not 0 <= at <= end <= len(data):
+                return False
+            key_at, key_end = key_offsets[key], key_offsets[key + 1]
+            while at < end and key_at < key_end and data[np.uint64(at)] == key_data[np.uint64(key_at)]:
                 at += 1
                 key_at += 1
             if key_at < key_end and (at == end or data[at] < key_data[key_at]):
                 low = middle + 1
             else:
                 high = middle
-        found[key] = low
+                found[key] = at == end and key_at == key_end
+        places[key] = low
+    return True
 
 
 @kernel
@@ -71,10 +98,10 @@ def _sort(data: Bytes, offsets: Offsets, order: Ids, words: Keys, starts_run: By
                 start, end = offsets[order[at]] + depth, offsets[order[at] + 1]
                 word = np.uint64(0)
                 for byte in range(start, start + _WORD):
-                    word = word << np.uint64(8) | np.uint64(data[byte] if byte < end else 0)
+                    word = (word << np.uint64(8)) | np.uint64(data[byte] if byte < end else 0)
                 words[at] = word
         if high - low > _FEW:
-            seed = seed * 48271 % 2147483647
+            seed = (seed * _MULTIPLIER) % _MODULUS
             pivot = words[low + seed % (high - low)]
             # Without a branch, since it could not be predicted. If nothing is below the pivot, its equals go first.
             split = low
@@ -103,6 +130,7 @@ def _sort(data: Bytes, offsets: Offsets, order: Ids, words: Keys, starts_run: By
             while stop < high and words[stop] == words[low]:
                 stop += 1
             starts_run[low] = 1
-            if stop - low > 1 and words[low] & np.uint64(0xFF):
+            names_go_on = (words[low] & _LAST_BYTE) != 0
+            if stop - low > 1 and names_go_on:
                 pending.append((low, stop, depth + _WORD, True))
             low = stop

@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from wholinks.names import range_under
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, mapped, offsets_of, save
+from wholinks_build.work.kernel import kernel
 from wholinks_build.work.pieces import gather
+
+_DOT = ord(".")
 
 
 class NameTable:
@@ -84,3 +87,19 @@ class NameTable:
         """In a sorted table, the names under `key`, without `key` itself."""
         low, high = range_under(key)
         return range(self.position(low), self.position(high))
+
+
+@kernel
+def reverse_labels(data: Bytes, starts: Offsets, lengths: Offsets, text: Bytes, text_starts: Offsets) -> None:
+    """`wholinks.names.reverse` of each of those pieces of `data`, written into `text` at `text_starts`."""
+    for name in range(len(starts)):
+        start, written = starts[name], text_starts[name]
+        label_end = start + lengths[name]
+        for at in range(label_end - 1, start - 2, -1):
+            if at < start or data[np.uint64(at)] == _DOT:
+                for byte in range(np.uint64(at + 1), np.uint64(label_end)):
+                    text[np.uint64(written)] = data[byte]
+                    written += 1
+                if at >= start:
+                    text[np.uint64(written)] = _DOT
+                written, label_end = written + 1, at

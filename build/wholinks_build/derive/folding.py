@@ -16,15 +16,17 @@ from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
 
 _DOT, _BRACKET, _ZERO, _NINE = b".]09"
+_MEMORY_A_NAME, _NAMES_A_TASK = 80, 1 << 20
+_START, _STOP = 0, 1
 
 
 def fold(index: IndexFiles, rules: list[str], inherit_ranks: bool, workers: Workers, folder: Path) -> RawGraph:
     """The domain graph. With `inherit_ranks` each domain ranks as its best host does."""
     task = partial(_fold_names, index, suffix_ranges(index.names, rules), folder)
-    names = tuple(workers.map(task, spans(len(index.names), workers.items_a_task(80, 1 << 20)), "Finding domains"))
-    part = Part(
-        names, links_of(index), captured_of(index, folder), index.folder / "rank.dat" if inherit_ranks else None
-    )
+    size = workers.items_a_task(_MEMORY_A_NAME, _NAMES_A_TASK)
+    names = tuple(workers.map(task, spans(len(index.names), size), "Finding domains"))
+    ranks = index.folder / "rank.dat" if inherit_ranks else None
+    part = Part(names, links_of(index), captured_of(index, folder), ranks)
     return RawGraph(
         [part], index.facts["provenance"], level="domain", ranking=f"{index.facts['ranking']} of the best host"
     )
@@ -34,19 +36,29 @@ def suffix_ranges(names: NameTable, rules: list[str]) -> Offsets:
     """Rows of (start, stop, labels in the public suffix), in an order in which a later one overrules."""
     bounds: list[str] = []
     labels: list[int] = []
-    for rule in sorted(rules, key=lambda rule: ("!" in rule, rule.count("."))):
+    for rule in sorted(rules, key=_precedence):
         key = rule.replace("!", "").removesuffix(".*")
         # The space sorts before every character of a name, so the first range is the name alone.
         ranges = [range_under(key)] if rule.endswith("*") else [(key, key + " "), range_under(key)]
         bounds += [bound for pair in ranges for bound in pair]
-        labels += [rule.count(".") + 1 - ("!" in rule)] * len(ranges)
+        rule_labels = rule.count(".") + 1
+        # An exception's own label is no part of the suffix.
+        suffix_labels = rule_labels - 1 if "!" in rule else rule_labels
+        labels += [suffix_labels] * len(ranges)
     found = np.column_stack([positions(names, NameTable.of(bounds)).reshape(-1, 2), labels])
-    return found[found[:, 0] < found[:, 1]]
+    return found[found[:, _START] < found[:, _STOP]]
+
+
+def _precedence(rule: str) -> tuple[bool, int]:
+    """As in `domain_of`, the longest rule wins, and over that the shortest exception."""
+    is_exception, dots = "!" in rule, rule.count(".")
+    return is_exception, -dots if is_exception else dots
 
 
 def domains_of(names: NameTable, ranges: Offsets) -> NameTable:
     suffix_labels = np.ones(len(names), np.uint8)
-    for start, stop, labels in ranges[(ranges[:, 0] < len(names)) & (ranges[:, 1] > 0)].tolist():
+    overlapping = (ranges[:, _START] < len(names)) & (ranges[:, _STOP] > 0)
+    for start, stop, labels in ranges[overlapping].tolist():
         suffix_labels[max(start, 0) : stop] = labels
     lengths = np.empty(len(names), np.int64)
     _domain_lengths(names.data, names.offsets, suffix_labels, lengths)
@@ -54,9 +66,9 @@ def domains_of(names: NameTable, ranges: Offsets) -> NameTable:
 
 
 def _fold_names(index: IndexFiles, ranges: Offsets, folder: Path, span: tuple[int, int]) -> Path:
-    return domains_of(index.names.slice(*span), ranges - np.array([span[0], span[0], 0], np.int64)).save(
-        folder / str(span[0])
-    )
+    start, stop = span
+    shifted = ranges - np.array([start, start, 0], np.int64)
+    return domains_of(index.names.slice(start, stop), shifted).save(folder / str(start))
 
 
 @kernel
@@ -68,7 +80,10 @@ def _domain_lengths(data: Bytes, offsets: Offsets, suffix_labels: Bytes, lengths
         while at < end and data[at] != _DOT:
             numeric &= _ZERO <= data[at] <= _NINE
             at += 1
-        dots = 255 if numeric or data[at - 1] == _BRACKET else np.int64(suffix_labels[name])
+        if numeric or data[at - 1] == _BRACKET:
+            at = end
+        # The domain ends at the first dot after those within it, of which it has one for each label of its suffix.
+        dots = np.int64(suffix_labels[name])
         while at < end and (dots > 0 or data[at] != _DOT):
             dots -= data[at] == _DOT
             at += 1

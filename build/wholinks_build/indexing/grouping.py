@@ -11,24 +11,31 @@ from wholinks_build.csr.files import Csr
 from wholinks_build.indexing.numbering import NO_HOST, Numbering
 from wholinks_build.indexing.raw import Links
 from wholinks_build.indexing.runs import KeyRange, key_ranges, save_run
-from wholinks_build.work.arrays import Ids, Keys, Offsets, frozen, spans
+from wholinks_build.work.arrays import Ids, Keys, Offsets, ceil_div, frozen, spans
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
 
 _BATCH = 1 << 18
 _HALF = np.uint64(32)
+_KEYS_A_HOST = 1 << 32
+_KEY_BYTES = 8
+_MEMORY_A_LINK = 12
+_SMALLEST_RUN = 1 << 20
+_RUN_BY_ROOT_OF_LINKS = 256
+# A guess, for when the links have not been counted yet.
+_LINKS_A_HOST = 16
 
 
 def _run_size(workers: Workers, links: int) -> int:
     """Small runs sort in the cache, but a large graph needs few: each range reads a stretch of each."""
-    return workers.items_a_task(12, max(1 << 20, int(links**0.5) * 256))
+    return workers.items_a_task(_MEMORY_A_LINK, max(_SMALLEST_RUN, int(links**0.5) * _RUN_BY_ROOT_OF_LINKS))
 
 
 def deal_outbound(
     sources: list[tuple[Links, Numbering]], hosts: int, workers: Workers, folder: Path
 ) -> tuple[list[Path], list[int]]:
     """Sorted runs of the sources' links, and the rows that each source gave."""
-    deal = partial(_deal_source, folder, _run_size(workers, 16 * hosts))
+    deal = partial(_deal_source, folder, _run_size(workers, _LINKS_A_HOST * hosts))
     dealt = list(workers.map(deal, list(enumerate(sources)), "Reading links"))
     return [run for runs, _ in dealt for run in runs], [rows for _, rows in dealt]
 
@@ -51,13 +58,14 @@ def _deal_source(folder: Path, size: int, numbered: tuple[int, tuple[Links, Numb
 
 @kernel
 def _pack(sources: Ids, targets: Ids, ids: Ids, unchanged: bool, keys: Keys, held: int) -> int:
+    """Appends the links between two hosts to the `held` keys. Returns how many there are then, or -1 at a bad id."""
     for link in range(len(sources)):
         source, target = sources[link], targets[link]
         if max(source, target) >= len(ids):
             return -1
         if not unchanged:
             source, target = ids[source], ids[target]
-        keys[np.uint64(held)] = np.uint64(source) << _HALF | np.uint64(target)
+        keys[np.uint64(held)] = (np.uint64(source) << _HALF) | np.uint64(target)
         held += (source != target) & (source != NO_HOST) & (target != NO_HOST)
     return held
 
@@ -71,9 +79,11 @@ def deal_inbound(index: Path, workers: Workers, folder: Path) -> list[Path]:
 
 
 def _deal_turned(index: Path, folder: Path, span: tuple[int, int]) -> Path:
-    outbound, keys = Csr.open(index, "out"), np.empty(span[1] - span[0], np.uint64)
-    _turn(outbound.offsets, outbound.ids, int(np.searchsorted(outbound.offsets, span[0], "right")) - 1, span[0], keys)
-    return save_run(folder / str(span[0]), keys)
+    start, stop = span
+    outbound, keys = Csr.open(index, "out"), np.empty(stop - start, np.uint64)
+    first_host = int(np.searchsorted(outbound.offsets, start, "right")) - 1
+    _turn(outbound.offsets, outbound.ids, first_host, start, keys)
+    return save_run(folder / str(start), keys)
 
 
 @kernel
@@ -82,14 +92,14 @@ def _turn(offsets: Offsets, ids: Ids, host: int, start: int, keys: Keys) -> None
     while at < stop:
         end = min(offsets[host + 1], stop)
         for link in range(np.uint64(at), np.uint64(end)):
-            keys[link - np.uint64(start)] = np.uint64(ids[link]) << _HALF | np.uint64(host)
+            keys[link - np.uint64(start)] = (np.uint64(ids[link]) << _HALF) | np.uint64(host)
         at = end
         host += 1
 
 
 def write_lists(runs: list[Path], hosts: int, index: Path, direction: Direction, workers: Workers) -> int:
     """Merge runs into `.dat` and `.off`, each written from start to end. Returns the number of links."""
-    size = _run_size(workers, sum(path.stat().st_size for path in runs) // 8) // 2
+    size = _run_size(workers, sum(path.stat().st_size for path in runs) // _KEY_BYTES) // 2
     bounds = np.array([*range(0, hosts, size), hosts], np.uint64) << _HALF
     links = 0
     with (index / f"{direction}.dat").open("wb") as ids_file, (index / f"{direction}.off").open("wb") as offsets_file:
@@ -104,7 +114,7 @@ def write_lists(runs: list[Path], hosts: int, index: Path, direction: Direction,
 def _lists_in(key_range: KeyRange) -> tuple[Ids, Offsets]:
     """The neighbours in a range, and where among them each list starts that starts in it."""
     keys = key_range.read()
-    first, stop = -(-key_range.low >> 32), -(-key_range.high >> 32)
+    first, stop = ceil_div(key_range.low, _KEYS_A_HOST), ceil_div(key_range.high, _KEYS_A_HOST)
     ids, ends = np.empty(len(keys), np.uint32), np.zeros(stop - first + 1, np.int64)
     count = _unpack(keys, first, ids, ends)
     return ids[:count], np.maximum.accumulate(ends[:-1])

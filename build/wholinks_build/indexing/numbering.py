@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from wholinks_build.work.workers import Workers
 NO_HOST = 0xFFFFFFFF
 _BYTES_A_NAME = 160
 _NAMES_A_TASK = 1 << 19
+_SAMPLES_A_RANGE = 256
+_ID_BYTES, _OFFSET_BYTES = 4, 8
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ class _Run:
 
     def names(self) -> NameTable:
         return NameTable.open(self.stem).slice(self.start, self.stop)
+
+
+class _Stretch(NamedTuple):
+    """The names of one run that fall in one range."""
+
+    run: int
+    low: int
+    high: int
 
 
 def number_names(parts: list[Part], index: Path, workers: Workers, scratch: Path) -> tuple[int, list[Numbering]]:
@@ -82,7 +93,7 @@ def _sort_run(scratch: Path, numbered: tuple[int, _Run]) -> _Run:
 
 def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_ids: Path) -> int:
     """Write the names, and the id of each name of each run. Returns the number of hosts."""
-    step = max(1, size // 256)
+    step = max(1, size // _SAMPLES_A_RANGE)
     samples = [NameTable.of([""]), *(run.names().take(np.arange(0, run.stop - run.start, step)) for run in runs)]
     _, places = distinct(sample := NameTable.joined(samples))
     # Repeats count, since a name that is in every run weighs that much.
@@ -91,7 +102,7 @@ def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_
     bounds = np.array([[*positions(run.names(), splitters), run.stop - run.start] for run in runs], np.int64)
     firsts = np.cumsum([0, *(run.stop - run.start for run in runs)])
     ranges = [
-        [(number, int(low[number]), int(high[number])) for number in np.flatnonzero(high > low)]
+        [_Stretch(int(number), int(low[number]), int(high[number])) for number in np.flatnonzero(high > low)]
         for low, high in pairwise(bounds.T)
         if (high > low).any()
     ]
@@ -102,15 +113,15 @@ def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_
         (index / "names.off").open("wb") as offsets,
         run_ids.open("wb") as ids,
     ):
-        offsets.write(bytes(8))
+        offsets.write(bytes(_OFFSET_BYTES))
         for cut, (names, places) in zip(ranges, workers.map(_merge, tasks, "Merging names"), strict=True):
-            nameless = int(names.offsets[0] == names.offsets[1])
+            nameless = 1 if names.offsets[0] == names.offsets[1] else 0
             if hosts + len(names) >= NO_HOST:
                 raise InputError(f"The graph has more than {NO_HOST - 1:,} hosts, which is the limit.")
             # The empty name sorts first, so this wraps its id around to NO_HOST.
-            places += np.uint32((hosts - nameless) % (1 << 32))
+            places += np.uint32((hosts - nameless) % (NO_HOST + 1))
             for number, low, high in cut:
-                ids.seek(4 * (firsts[number] + low))
+                ids.seek(_ID_BYTES * (firsts[number] + low))
                 ids.write(places[: high - low].data)
                 places = places[high - low :]
             text.write(names.text.data)
@@ -122,4 +133,6 @@ def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_
 
 def _merge(runs: list[_Run]) -> tuple[NameTable, Ids]:
     names, places = distinct(NameTable.joined([run.names().copy() for run in runs]))
-    return names, np.arange(len(names), dtype=np.uint32) if places is None else places
+    if places is None:
+        places = np.arange(len(names), dtype=np.uint32)
+    return names, places

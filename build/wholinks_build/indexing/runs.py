@@ -6,12 +6,21 @@ The ranges are chosen from a sample of the runs, so no skew can make one too lar
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from wholinks_build.work.arrays import Keys, mapped, save
 
 _SAMPLES_A_RANGE = 16
+_KEY_BYTES = 8
+_PRIME = 7919
+
+
+class Stretch(NamedTuple):
+    run: Path
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class KeyRange:
 
     low: int
     high: int
-    stretches: list[tuple[Path, int, int]]
+    stretches: list[Stretch]
 
     def read(self) -> Keys:
         """Ascending, with any repeats."""
@@ -28,8 +37,8 @@ class KeyRange:
         at = 0
         for path, start, stop in self.stretches:
             with path.open("rb") as file:
-                file.seek(8 * start)
-                if file.readinto(keys[at : at + stop - start].data) != 8 * (stop - start):
+                file.seek(_KEY_BYTES * start)
+                if file.readinto(keys[at : at + stop - start].data) != _KEY_BYTES * (stop - start):
                     raise OSError(f"The scratch file {path} is cut short")
             at += stop - start
         if len(self.stretches) > 1:
@@ -49,15 +58,14 @@ def key_ranges(runs: list[Path], size: int, bounds: Keys) -> list[KeyRange]:
     """Ranges of about `size` keys that cover `bounds[0]` up to `bounds[-1]`, and are also cut at each of `bounds`."""
     step = max(1, size // _SAMPLES_A_RANGE // max(1, int(len(runs) ** 0.5)))
     # Each run is sampled from another start, so that the errors of the runs cancel.
-    samples = [mapped(path, np.uint64)[number * 7919 % step :: step].copy() for number, path in enumerate(runs)]
+    samples = [mapped(path, np.uint64)[(number * _PRIME) % step :: step].copy() for number, path in enumerate(runs)]
     every = max(1, size // step)
     splitters = np.union1d(bounds, np.sort(np.concatenate([bounds[:0], *samples]))[every::every])
     cuts = [np.searchsorted(mapped(path, np.uint64), splitters).tolist() for path in runs]
-    return [
-        KeyRange(
-            low,
-            high,
-            [(path, cut[at], cut[at + 1]) for path, cut in zip(runs, cuts, strict=True) if cut[at] < cut[at + 1]],
-        )
-        for at, (low, high) in enumerate(pairwise(splitters.tolist()))
-    ]
+    ranges = []
+    for at, (low, high) in enumerate(pairwise(splitters.tolist())):
+        stretches = [
+            Stretch(run, cut[at], cut[at + 1]) for run, cut in zip(runs, cuts, strict=True) if cut[at] < cut[at + 1]
+        ]
+        ranges.append(KeyRange(low, high, stretches))
+    return ranges

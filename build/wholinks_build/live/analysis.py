@@ -75,7 +75,10 @@ class Analysis(Questions):
         with self._graph() as graph:
             rows = graph.inbound if require_direction(direction) == "out" else graph.outbound
             counts, following = graph.zeros(graph.hosts, np.float64), graph.zeros(graph.hosts, np.float64)
-            counts[slice(None) if start is None else self._one_or_more(start)] = 1
+            if start is None:
+                counts.fill(1)
+            else:
+                counts[self._one_or_more(start)] = 1
             for step in range(steps):
                 if not graph.fill(rows, following, partial(rows.sums, values=counts)):
                     return following.view(np.int64)

@@ -1,6 +1,6 @@
 """The answer for a batch of hosts, and the packed form in which such answers are combined.
 
-A key is `row << 32 | id`. The keys of a batch ascend, so set operations on all its lists are one array operation.
+A key is `(row << 32) | id`. The keys of a batch ascend, so set operations on all its lists are one array operation.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ from wholinks_build.work.arrays import Ids, Keys, Offsets
 
 Flags = NDArray[np.bool_]
 
+_HALF = np.uint64(32)
+
 
 @dataclass(frozen=True, eq=False)
 class Lists:
@@ -25,7 +27,7 @@ class Lists:
 
     @classmethod
     def of_keys(cls, keys: Keys, rows: int) -> "Lists":
-        firsts = np.arange(rows + 1, dtype=np.uint64) << np.uint64(32)
+        firsts = np.arange(rows + 1, dtype=np.uint64) << _HALF
         return cls(keys.searchsorted(firsts), keys.astype(np.uint32))
 
     def __len__(self) -> int:
@@ -54,13 +56,13 @@ class Lists:
 
 def pack(high: NDArray[Any], low: NDArray[Any]) -> Keys:
     keys = high.astype(np.uint64)
-    keys <<= np.uint64(32)
+    keys <<= _HALF
     keys |= low.astype(np.uint32, copy=False)
     return keys
 
 
 def unpack(keys: Keys) -> tuple[Ids, Ids]:
-    return (keys >> np.uint64(32)).astype(np.uint32), keys.astype(np.uint32)
+    return (keys >> _HALF).astype(np.uint32), keys.astype(np.uint32)
 
 
 def among(values: NDArray[Any], ascending: NDArray[Any]) -> Flags:

@@ -17,9 +17,11 @@ from wholinks_build.live.batches import Flags, pack, run_starts
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets
 from wholinks_build.work.kernel import kernel
 
-# A record's columns are its source, its target, its next-out and its next-in; a host's are first-out and first-in.
-_SIDES = {"out": 0, "in": 1}
-_NEXT = 2
+# A record's columns.
+_SOURCE, _TARGET, _NEXT_OUT, _NEXT_IN = range(4)
+# A host's columns: its first records.
+_OUT, _IN = range(2)
+_SIDES = {"out": _OUT, "in": _IN}
 
 UNCHANGED, ADDED, REMOVED = 0, 1, 2
 
@@ -28,8 +30,8 @@ class Chains:
     def __init__(self, hosts: int, capacity: int) -> None:
         self.capacity = capacity
         self.count = 0
-        self.first = _reserve(8 * hosts).view(np.uint32).reshape(-1, 2)
-        self.records = _reserve(16 * (capacity + 1)).view(np.uint32).reshape(-1, 4)
+        self.first = _reserve_table(hosts, columns=2)
+        self.records = _reserve_table(capacity + 1, columns=4)
         self.kinds = _reserve(capacity + 1)
 
     def require_room(self, changes: int) -> None:
@@ -61,20 +63,24 @@ class Chains:
 
     def changes_at(self, hosts: Ids, direction: Direction) -> tuple[Keys, Flags]:
         """Ascending keys of (place in `hosts`, neighbour) for their changed links, and which of those now exist."""
-        side = _SIDES[direction]
-        heads = self.first[hosts, side]
+        next_column, neighbour_column = (_NEXT_OUT, _TARGET) if direction == "out" else (_NEXT_IN, _SOURCE)
+        heads = self.first[hosts, _SIDES[direction]]
         lengths = np.empty(len(hosts), np.int64)
-        _walk(self.records, side, heads, lengths, np.empty(0, np.uint32))
+        _walk(self.records, next_column, heads, lengths, np.empty(0, np.uint32))
         numbers = np.empty(lengths.sum(), np.uint32)
-        _walk(self.records, side, heads, lengths, numbers)
+        _walk(self.records, next_column, heads, lengths, numbers)
         rows = np.repeat(np.arange(len(hosts)), lengths)
-        return _first_of_each(pack(rows, self.records[numbers, 1 - side]), self.kinds[numbers])
+        return _first_of_each(pack(rows, self.records[numbers, neighbour_column]), self.kinds[numbers])
 
     def changes(self) -> tuple[Keys, Flags]:
         """Ascending keys of (source, target) for all changed links, and which of those now exist."""
         newest_first = slice(self.count, 0, -1)
         records = self.records[newest_first]
-        return _first_of_each(pack(records[:, 0], records[:, 1]), self.kinds[newest_first])
+        return _first_of_each(pack(records[:, _SOURCE], records[:, _TARGET]), self.kinds[newest_first])
+
+
+def _reserve_table(rows: int, columns: int) -> Ids:
+    return _reserve(rows * columns * np.dtype(np.uint32).itemsize).view(np.uint32).reshape(rows, columns)
 
 
 def _reserve(size: int) -> Bytes:
@@ -94,10 +100,10 @@ def _first_of_each(keys: Keys, kinds: Bytes) -> tuple[Keys, Flags]:
 
 @kernel
 def _append(first: Ids, records: Ids, kinds: Bytes, number: int, source: int, target: int, kind: int) -> None:
-    records[number, 0], records[number, 1] = source, target
-    records[number, _NEXT], records[number, _NEXT + 1] = first[source, 0], first[target, 1]
+    records[number, _SOURCE], records[number, _TARGET] = source, target
+    records[number, _NEXT_OUT], records[number, _NEXT_IN] = first[source, _OUT], first[target, _IN]
     kinds[number] = kind
-    first[source, 0] = first[target, 1] = number
+    first[source, _OUT] = first[target, _IN] = number
 
 
 @kernel
@@ -107,7 +113,7 @@ def _extend(first: Ids, records: Ids, kinds: Bytes, number: int, sources: Ids, t
 
 
 @kernel
-def _walk(records: Ids, side: int, heads: Ids, lengths: Offsets, numbers: Ids) -> None:
+def _walk(records: Ids, next_column: int, heads: Ids, lengths: Offsets, numbers: Ids) -> None:
     """Measure the chains, and list their records if `numbers` has the room."""
     found = 0
     for row in range(len(heads)):
@@ -116,7 +122,7 @@ def _walk(records: Ids, side: int, heads: Ids, lengths: Offsets, numbers: Ids) -
             if found < len(numbers):
                 numbers[found] = number
             found += 1
-            number = records[number, _NEXT + side]
+            number = records[number, next_column]
         lengths[row] = found - start
 
 
@@ -125,10 +131,13 @@ def _last_changes(first: Ids, records: Ids, kinds: Bytes, sources: Ids, targets:
     """A link's records are in two chains. Walking both in step costs only as much as the shorter."""
     for link in range(len(sources)):
         source, target = sources[link], targets[link]
-        leaving, arriving = first[source, 0], first[target, 1]
+        leaving, arriving = first[source, _OUT], first[target, _IN]
         found[link] = UNCHANGED
         while leaving and arriving:
-            if records[leaving, 1] == target or records[arriving, 0] == source:
-                found[link] = kinds[leaving if records[leaving, 1] == target else arriving]
+            if records[leaving, _TARGET] == target:
+                found[link] = kinds[leaving]
                 break
-            leaving, arriving = records[leaving, _NEXT], records[arriving, _NEXT + 1]
+            if records[arriving, _SOURCE] == source:
+                found[link] = kinds[arriving]
+                break
+            leaving, arriving = records[leaving, _NEXT_OUT], records[arriving, _NEXT_IN]

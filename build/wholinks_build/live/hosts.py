@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wholinks.errors import InputError, UnknownHostError, quoted
+from wholinks.errors import DataError, InputError, UnknownHostError, quoted
 from wholinks.names import host_of, reverse
 from wholinks.suffixes import domain_of
 from wholinks.typed import require_host
 from wholinks_build.csr.files import IndexFiles
+from wholinks_build.csr.name_sort import search
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.derive.suffix_list import suffix_rules_for
 from wholinks_build.live.stored import BAD_OFFSET, damaged
-from wholinks_build.work.arrays import Bytes, Ids, Offsets
-from wholinks_build.work.kernel import kernel
+from wholinks_build.work.arrays import Ids
 
 Host = str | int | np.integer[Any]
 """A name or URL as people write it, or an id."""
@@ -84,12 +84,13 @@ class HostTable:
         """The id of each reversed name, or MISSING."""
         if not keys:
             return []
-        wanted, ids = NameTable.of(keys), np.empty(len(keys), np.int64)
-        if not _find_names(self.stored.data, self.stored.offsets, wanted.data, wanted.offsets, ids):
-            raise damaged(self._folder / "names.off", BAD_OFFSET)
+        try:
+            matches = search(self.stored, NameTable.of(keys))
+        except DataError:
+            raise damaged(self._folder / "names.off", BAD_OFFSET) from None
         return [
-            self._new_ids.get(hash(key) % _SHARDS, {}).get(key, MISSING) if found == MISSING else found
-            for key, found in zip(keys, ids.tolist(), strict=True)
+            place if found else self._new_ids.get(hash(key) % _SHARDS, {}).get(key, MISSING)
+            for key, place, found in zip(keys, matches.places.tolist(), matches.found.tolist(), strict=True)
         ]
 
     def add(self, key: str) -> int:
@@ -134,27 +135,3 @@ class HostTable:
 def _unknown(names: list[str]) -> UnknownHostError:
     shown = names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], "and more"]
     return UnknownHostError(shown, graph="the index")
-
-
-@kernel
-def _find_names(data: Bytes, offsets: Offsets, keys: Bytes, key_offsets: Offsets, ids: Offsets) -> bool:
-    """Binary search. False if it meets an offset that is out of order."""
-    for row in range(len(ids)):
-        key = keys[key_offsets[row] : key_offsets[row + 1]]
-        low, high = 0, len(offsets) - 1
-        ids[row] = MISSING
-        while low < high:
-            middle = (low + high) >> 1
-            start, stop = offsets[middle], offsets[middle + 1]
-            if not 0 <= start <= stop <= len(data):
-                return False
-            order = stop - start - len(key)
-            for place in range(min(stop - start, len(key))):
-                if data[start + place] != key[place]:
-                    order = 1 if data[start + place] > key[place] else -1
-                    break
-            if order == 0:
-                ids[row] = middle
-                break
-            low, high = (middle + 1, high) if order < 0 else (low, middle)
-    return True

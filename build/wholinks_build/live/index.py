@@ -23,6 +23,8 @@ MAX_CHANGES = 50_000_000
 _MOST_IDS = 2**32 - 1
 # Checking this much takes some tens of milliseconds.
 _VERIFIED_ON_OPENING = 128_000_000
+# Three offsets, a rank and a place in the order.
+_FIXED_BYTES_A_HOST = 3 * 8 + 2 * 4
 
 
 class UnsavedChangesWarning(UserWarning):
@@ -38,7 +40,9 @@ class Index(Analysis):
     def __init__(
         self, files: IndexFiles, memory: int | None, jobs: int | None, scratch: Path, max_changes: int
     ) -> None:
-        if not 1 <= max_changes <= (most := (_MOST_IDS - files.facts["hosts"]) // 2):
+        # Each change can bring two new hosts.
+        most = (_MOST_IDS - files.facts["hosts"]) // 2
+        if not 1 <= max_changes <= most:
             raise InputError(f"max_changes must be from 1 to {most:,}, not {max_changes:,}.")
         if not scratch.is_dir():
             raise InputError(f"The scratch folder {scratch} does not exist.")
@@ -67,7 +71,9 @@ class Index(Analysis):
         options = BuildOptions.of(memory=memory, jobs=jobs)
         index = cls(files, options.memory, options.jobs, Path(scratch or tempfile.gettempdir()), max_changes)
         size = sum(array.nbytes for array in (files.names.data, files.inbound.ids, files.outbound.ids))
-        if size + 32 * len(files.names) <= _VERIFIED_ON_OPENING if verify is None else verify:
+        if verify is None:
+            verify = size + _FIXED_BYTES_A_HOST * len(files.names) <= _VERIFIED_ON_OPENING
+        if verify:
             index._state.verify()
         return index
 

@@ -3,6 +3,7 @@
 import mmap
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,12 @@ def require_whole(files: IndexFiles) -> None:
         )
 
 
+class _Merged(NamedTuple):
+    changes: int
+    """How many there were when it was merged."""
+    csr: Csr
+
+
 class Links:
     """Every id given here must be a host's, and every batch a writable, contiguous array."""
 
@@ -41,7 +48,7 @@ class Links:
         }
         self.chains: Chains | None = None
         self._files, self._capacity = files, capacity
-        self._merged: dict[Direction, tuple[int, Csr]] = {}
+        self._merged: dict[Direction, _Merged] = {}
 
     @property
     def changes(self) -> int:
@@ -112,9 +119,9 @@ class Links:
         """The stored files themselves, or after a change a merged copy in nameless files. Verify them first."""
         if not self.changes:
             return self.stored[direction].csr
-        if direction not in self._merged or self._merged[direction][0] != self.changes:
-            self._merged[direction] = self.changes, self._merge(direction, hosts, scratch)
-        return self._merged[direction][1]
+        if direction not in self._merged or self._merged[direction].changes != self.changes:
+            self._merged[direction] = _Merged(self.changes, self._merge(direction, hosts, scratch))
+        return self._merged[direction].csr
 
     def _merge(self, direction: Direction, hosts: int, scratch: Path) -> Csr:
         stored = self.stored[direction].csr

@@ -1,5 +1,6 @@
 """What an open index answers about some hosts. Each question has a form for one host and one for a batch."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -97,7 +98,7 @@ class Questions:
 
     def with_prefix(self, prefix: str) -> Ids:
         """The hosts whose reversed name starts with this text, such as `com.example`."""
-        return self._state.hosts.between(prefix, prefix + "\U0010ffff")
+        return self._state.hosts.between(prefix, prefix + chr(sys.maxunicode))
 
     def successors(self, host: Host) -> Ids:
         """The hosts it links to. This is a view of the file, unless the list has unsaved changes."""

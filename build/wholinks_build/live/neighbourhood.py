@@ -45,7 +45,8 @@ def two_hops(links: Links, hosts: Ids, direction: Direction, cap: int | None) ->
         if degrees.sum() > cap:
             shortest_first = np.lexsort((degrees, rows))
             spent = offsets_of(degrees[shortest_first])
-            followed[shortest_first] = spent[1:] - spent[near.offsets[rows]] <= cap
+            spent_by_host = spent[1:] - spent[near.offsets[rows]]
+            followed[shortest_first] = spent_by_host <= cap
     far = links.many(near.ids[followed], direction)
     keys = pack(np.repeat(rows[followed], far.lengths), far.ids)
     keys.sort()

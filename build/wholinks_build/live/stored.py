@@ -87,7 +87,10 @@ def _holds(ids: Ids, wanted: int) -> bool:
     low, high = 0, len(ids)
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if ids[middle] < wanted else (low, middle)
+        if ids[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
     return low < len(ids) and ids[low] == wanted
 
 

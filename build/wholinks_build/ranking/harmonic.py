@@ -4,6 +4,8 @@ Breadth-first searches run 64 at a time, one to a bit, and start only at hosts t
 start at a sample of those. Direct links are never sampled: half of their weight comes from the in-degree.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +24,10 @@ SAMPLES = 1024
 EXACT_WORK = 1 << 36
 _SEARCHES = 64
 # Sums are kept in whole multiples of 1 / _UNIT, so that the order of adding does not matter.
-_UNIT = 720720 << 12
+# Every distance up to 16 divides it.
+_UNIT = math.lcm(*range(1, 17)) << 12
+# Links are followed one by one while they are at most this part of the graph, and fit in memory.
+_FEW_LINKS_DIVISOR, _MEMORY_A_LINK = 8, 256
 
 
 def harmonic(graph: BlockedGraph, samples: int | None = None) -> Scores:
@@ -66,7 +71,8 @@ class _Search:
 
     def __init__(self, graph: BlockedGraph) -> None:
         self.graph = graph
-        self.few = max(_SEARCHES, min((graph.hosts + graph.links) // 8, graph.spare_memory // 256))
+        worth_following = (graph.hosts + graph.links) // _FEW_LINKS_DIVISOR
+        self.few = max(_SEARCHES, min(worth_following, graph.spare_memory // _MEMORY_A_LINK))
         self.frontiers = graph.zeros(2 * self.few, np.uint32).reshape(2, -1)
         self.bits = graph.zeros(2 * self.few, np.uint64).reshape(2, -1)
         self.seen = graph.zeros(graph.hosts, np.uint64)
@@ -114,7 +120,8 @@ class _Search:
 def _merge_neighbours(offsets: Offsets, ids: Ids, bits: Bits, own: Bits, merged: Bits) -> None:
     for row in range(len(merged)):
         word = own[row]
-        if ~word:
+        is_unseen_by_some = ~word != 0
+        if is_unseen_by_some:
             for link in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
                 word |= bits[ids[link]]
         merged[row] = word
@@ -142,7 +149,7 @@ def _follow_links(
                     frontiers[1 - side, found], bits[1 - side, found] = host, new
                     found += 1
                     while new:
-                        new &= new - np.uint64(1)
+                        new &= new - np.uint64(1)  # Clears the lowest set bit.
                         sums[host] += weight
         side, size, distance = 1 - side, found, distance + 1
     return 0

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,12 @@ def pagerank(
     return Scores.iterated(values, "pagerank" if jumps is None else "personalised pagerank", converged)
 
 
+class _BlockStep(NamedTuple):
+    held: float
+    """The sum of the block's new scores."""
+    change: float
+
+
 class _Walk:
     """The power method, with all the hosts that link nowhere lumped into one state.
 
@@ -48,7 +55,10 @@ class _Walk:
         )
 
     def arrivals(self, hosts: slice | Ids, by_links: Vector) -> Vector:
-        by_links += self.jumping / self.core.graph.hosts if self.jumps is None else self.jumping * self.jumps[hosts]
+        if self.jumps is None:
+            by_links += self.jumping / self.core.graph.hosts
+        else:
+            by_links += self.jumping * self.jumps[hosts]
         return by_links
 
     def rounds(self) -> Iterator[float]:
@@ -59,8 +69,8 @@ class _Walk:
             for step in extrapolation.steps:
                 parts = graph.each(core.inbound, partial(self._step, step))
                 before = self.held
-                self._hold(math.fsum(part[0] for part in parts))
-                change = math.fsum(part[1] for part in parts) + abs(self.held - before)
+                self._hold(math.fsum(part.held for part in parts))
+                change = math.fsum(part.change for part in parts) + abs(self.held - before)
                 # Each round shrinks the error by the damping factor at least, and the last sweep is one more.
                 yield change * self.damping**2 / (1 - self.damping)
             if weights := extrapolation.remaining_weights():
@@ -69,11 +79,11 @@ class _Walk:
     def _start(self, block: slice) -> float:
         return self._set(block, self.arrivals(self.core.hosts[block], np.zeros(block.stop - block.start)))
 
-    def _step(self, step: Vector, block: slice) -> tuple[float, float]:
+    def _step(self, step: Vector, block: slice) -> _BlockStep:
         core = self.core
         scores = self.arrivals(core.hosts[block], core.inbound.sums(block, core.current))
         np.subtract(scores, self.scores[block], out=step[block])
-        return self._set(block, scores), float(np.abs(step[block]).sum())
+        return _BlockStep(self._set(block, scores), float(np.abs(step[block]).sum()))
 
     def _leap(self, extrapolation: Extrapolation, weights: list[float], block: slice) -> float:
         return self._set(block, np.maximum(self.scores[block] + extrapolation.mix(block, weights), 0))

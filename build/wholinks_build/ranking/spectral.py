@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from wholinks_build.ranking.sweeps import BlockedGraph, Rows
 _FLOOR = 1e-150
 _LARGEST_SUM = 1e150
 _LARGEST_DEFAULT_FACTOR = 0.1
-_DEFAULT_FACTOR_STOP = Stop(1e-2, 30)
-_LIMIT_STOP = Stop(1e-7)
+_DEFAULT_FACTOR_STOP = Stop(tolerance=1e-2, max_rounds=30)
+_LIMIT_STOP = Stop(tolerance=1e-7)
+# A cycle makes the largest eigenvalue at least 1. This leaves room for rounding.
+_SURELY_ACYCLIC = 0.999
 
 
 def eigenvector(graph: BlockedGraph, stop: Stop = DEFAULT_STOP) -> Scores:
@@ -82,7 +85,13 @@ def hits(graph: BlockedGraph, stop: Stop = DEFAULT_STOP) -> tuple[Scores, Scores
 
 
 def authority(graph: BlockedGraph) -> Scores:
-    return hits(graph)[1]
+    _, authorities = hits(graph)
+    return authorities
+
+
+class _BlockProduct(NamedTuple):
+    total: float
+    largest_growth: float
 
 
 class _PowerMethod:
@@ -100,14 +109,14 @@ class _PowerMethod:
         core.current.fill(1 / core.size)
         while True:
             parts = core.graph.each(core.inbound, self._multiply)
-            self.estimate = math.fsum(part[0] for part in parts)
-            self.bound = min(self.bound, max(part[1] for part in parts))
+            self.estimate = math.fsum(part.total for part in parts)
+            self.bound = min(self.bound, max(part.largest_growth for part in parts))
             yield core.graph.total(core.inbound, self._shift_and_scale)
 
-    def _multiply(self, block: slice) -> tuple[float, float]:
+    def _multiply(self, block: slice) -> _BlockProduct:
         core = self.core
         core.following[block] = sums = core.inbound.sums(block, core.current)
-        return float(sums.sum()), float((sums / core.current[block]).max())
+        return _BlockProduct(float(sums.sum()), float((sums / core.current[block]).max()))
 
     def _shift_and_scale(self, block: slice) -> float:
         current = self.core.current[block]
@@ -119,8 +128,8 @@ def _katz_limit(core: Core, factor: float | None) -> float:
     method = _PowerMethod(core)
 
     def limit() -> float:
-        # A cycle makes the eigenvalue at least 1. Without one it is 0, and any factor will do.
-        return math.inf if method.bound < 0.999 else 1 / method.bound
+        # Without a cycle the eigenvalue is 0, and any factor will do.
+        return math.inf if method.bound < _SURELY_ACYCLIC else 1 / method.bound
 
     def gaps() -> Iterator[float]:
         for change in method.rounds():

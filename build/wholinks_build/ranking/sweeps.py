@@ -24,7 +24,8 @@ Result = TypeVar("Result")
 BLOCK_HOSTS = 1 << 16
 BLOCK_LINKS = 1 << 20
 # A block's temporaries: a few vectors of its length.
-_THREAD_MEMORY = 8 * 8 * BLOCK_HOSTS
+_TEMPORARIES = 8
+_THREAD_MEMORY = _TEMPORARIES * BLOCK_HOSTS * np.dtype(np.float64).itemsize
 
 
 class Rows:
@@ -69,7 +70,9 @@ class BlockedGraph:
 
     def each(self, rows: Rows, task: Callable[[slice], Result]) -> list[Result]:
         """The task's result for each block, in order."""
-        return list((self._threads.map if len(rows.blocks) > 1 else map)(task, rows.blocks))
+        if len(rows.blocks) > 1:
+            return list(self._threads.map(task, rows.blocks))
+        return [task(block) for block in rows.blocks]
 
     def total(self, rows: Rows, task: Callable[[slice], float]) -> float:
         return math.fsum(self.each(rows, task))

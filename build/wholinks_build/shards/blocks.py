@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.format.layout import DIRECTIONS, HEAD, Kind
-from wholinks_build.csr.files import IndexFiles
-from wholinks_build.shards.adjacency import code_lists, tail_chunk_sizes
+from wholinks_build.csr.files import IN_DEGREE, OUT_DEGREE, RANK, IndexFiles
+from wholinks_build.shards.adjacency import code_lists, tail_chunks_of
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer, front_coded
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.arrays import Ids, Offsets, spans
@@ -21,6 +21,12 @@ _BLOCK_HOSTS, _BLOCK_HOSTS_IF_SMALL = 256, 640
 _BLOCK_VALUES = 4096
 _BLOCK_NAME_BYTES = 14_000
 _LINKS_A_TASK = 1 << 20
+_MEMORY_A_LINK = 24
+# A host is as much work to pack as so many links.
+_HOST_WEIGHT = 8
+_HOSTS_A_STEP = 1 << 18
+# A tail chunk's span and size.
+_VALUES_A_TAIL_CHUNK = 2
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,8 @@ def write_blocks(
     index: IndexFiles, packer: Packer, writers: list[ShardWriter], common: Ids, workers: Workers, scratch: Path
 ) -> Blocks:
     bounds = _block_bounds(index)
-    weight = index.inbound.offsets[bounds] + index.outbound.offsets[bounds] + 8 * bounds
-    cuts = np.searchsorted(weight, np.arange(0, weight[-1], workers.items_a_task(24, _LINKS_A_TASK)))
+    weight = index.inbound.offsets[bounds] + index.outbound.offsets[bounds] + _HOST_WEIGHT * bounds
+    cuts = np.searchsorted(weight, np.arange(0, weight[-1], workers.items_a_task(_MEMORY_A_LINK, _LINKS_A_TASK)))
     # A hub's block is a task of its own, so that it comes on top of nothing.
     heavy = np.flatnonzero(np.diff(weight) > _LINKS_A_TASK)
     tasks = [bounds[low : high + 1] for low, high in pairwise(np.unique([*cuts, *heavy, len(bounds) - 1]))]
@@ -53,11 +59,11 @@ def write_blocks(
 def _block_bounds(index: IndexFiles) -> Offsets:
     found, filled = [np.zeros(1, np.int64)], np.zeros(4, np.int64)
     most_hosts = _BLOCK_HOSTS_IF_SMALL if len(index.names) <= SMALL_GRAPH else _BLOCK_HOSTS
-    for start, stop in spans(len(index.names), 1 << 18):
+    for start, stop in spans(len(index.names), _HOSTS_A_STEP):
         weights = []
         for counts in (index.inbound.degrees(start, stop), index.outbound.degrees(start, stop)):
             long = np.flatnonzero(counts > HEAD)
-            counts[long] = HEAD + 2 * tail_chunk_sizes(counts[long])[1]
+            counts[long] = HEAD + _VALUES_A_TAIL_CHUNK * tail_chunks_of(counts[long]).counts
             weights.append(counts)
         opens = np.zeros(stop - start, np.bool_)
         _open_blocks(weights[0], weights[1], index.names.slice(start, stop).lengths, most_hosts, filled, opens)
@@ -69,15 +75,15 @@ def _block_bounds(index: IndexFiles) -> Offsets:
 def _open_blocks(
     inward: Offsets, outward: Offsets, name_bytes: Offsets, most_hosts: int, filled: Offsets, opens: np.ndarray
 ) -> None:
+    """Marks each host that opens a block. `filled` carries the last block's four sums from call to call."""
     hosts, values_in, values_out, text = filled
     for host in range(len(opens)):
-        hosts, values_in, values_out, text = (
-            hosts + 1,
-            values_in + inward[host],
-            values_out + outward[host],
-            text + name_bytes[host],
-        )
-        if hosts > 1 and (hosts > most_hosts or max(values_in, values_out) > _BLOCK_VALUES or text > _BLOCK_NAME_BYTES):
+        hosts += 1
+        values_in += inward[host]
+        values_out += outward[host]
+        text += name_bytes[host]
+        is_too_large = hosts > most_hosts or max(values_in, values_out) > _BLOCK_VALUES or text > _BLOCK_NAME_BYTES
+        if hosts > 1 and is_too_large:
             opens[host] = True
             hosts, values_in, values_out, text = 1, inward[host], outward[host], name_bytes[host]
     filled[0], filled[1], filled[2], filled[3] = hosts, values_in, values_out, text
@@ -89,9 +95,8 @@ def _code_blocks(
     names = _code_names(index, packer, bounds)
     streams, sizes = [Frames.of(names)], [list(map(len, names))]
     for direction in DIRECTIONS:
-        heads, tails = code_lists(
-            index, direction, common if direction == "in" else common[:0], bounds, packer, memory, scratch
-        )
+        its_common = common if direction == "in" else common[:0]
+        heads, tails = code_lists(index, direction, its_common, bounds, packer, memory, scratch)
         streams.append(Frames.of([frame for head, tail in zip(heads, tails, strict=True) for frame in (head, *tail)]))
         sizes += [list(map(len, heads)), [sum(map(len, tail)) for tail in tails]]
     return streams, np.array(sizes, np.int64).T
@@ -102,17 +107,21 @@ def _code_names(index: IndexFiles, packer: Packer, bounds: Offsets) -> list[byte
     column = partial(Column.cut_at, bounds=bounds - start)
     ranks, nothing = index.ranks[start:stop], np.zeros(stop - start, np.uint8)
     inward, outward = (lists.degrees(start, stop).astype(np.uint32) for lists in (index.inbound, index.outbound))
-    whole = None if index.whole is None else index.whole[start:stop]
-    beyond_the_cut = (
-        [nothing] * 3 if whole is None else [whole[:, 1] - inward, whole[:, 2] - outward, whole[:, 0] - ranks]
-    )
+    in_missing = out_missing = skipped = nothing
+    if index.whole is not None:
+        whole = index.whole[start:stop]
+        in_missing, out_missing = whole[:, IN_DEGREE] - inward, whole[:, OUT_DEGREE] - outward
+        skipped = whole[:, RANK] - ranks
+    uncaptured = nothing if index.uncaptured is None else index.uncaptured[start:stop]
     shared, rests = front_coded(index.names.slice(start, stop), bounds - start)
     columns = [
         shared,
         column(inward),
         column(outward),
-        *map(column, beyond_the_cut),
-        column(nothing if index.uncaptured is None else index.uncaptured[start:stop], blocks=1),
+        column(in_missing),
+        column(out_missing),
+        column(skipped),
+        column(uncaptured, blocks=1),
         column(ranks - np.uint32(1), blocks=1),
         rests,
     ]

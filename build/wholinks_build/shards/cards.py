@@ -7,19 +7,23 @@ import numpy as np
 
 from wholinks.format.layout import Kind
 from wholinks.graph.graph import BEST_NAMES
-from wholinks_build.csr.files import IndexFiles
+from wholinks_build.csr.files import IN_DEGREE, OUT_DEGREE, RANK, IndexFiles
+from wholinks_build.csr.name_table import reverse_labels
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer
 from wholinks_build.shards.writer import Frames, ShardWriter
-from wholinks_build.work.arrays import Bytes, Offsets, spans
-from wholinks_build.work.kernel import kernel
+from wholinks_build.work.arrays import Offsets, ceil_div, offsets_of, spans
 from wholinks_build.work.workers import Workers
 
 # The root has an entry for each group, and is boot data.
 _MOST_GROUPS = 1 << 15
+_CHUNK_HOSTS, _CHUNK_HOSTS_IF_SMALL, _CHUNK_HOSTS_IF_PADDED = 128, 176, 64
 _TEXT_A_CHUNK = 4_000
+_MEMORY_A_HOST = 160
+_FEWEST_HOSTS_A_TASK, _MOST_TASKS = 1 << 16, 32
+_HALF = np.uint64(32)
 _SKIPPABLE_FRAME = b"\x50\x2a\x4d\x18"
 _SMALLEST_PADDING = 8
-_DOT, _NEWLINE = b".\n"
+_NEWLINE = ord("\n")
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,14 @@ class CardLayout:
     @classmethod
     def of(cls, hosts: int, name_bytes: int) -> "CardLayout":
         """A page reads 50 chunks, so they are smaller where names are long or padding adds to them."""
-        size = 176 if hosts <= SMALL_GRAPH else 128 if hosts <= 128 * _MOST_GROUPS else 64
+        if hosts <= SMALL_GRAPH:
+            size = _CHUNK_HOSTS_IF_SMALL
+        elif hosts <= _CHUNK_HOSTS * _MOST_GROUPS:
+            size = _CHUNK_HOSTS
+        else:
+            size = _CHUNK_HOSTS_IF_PADDED
         size = min(size, _TEXT_A_CHUNK * hosts // name_bytes)
-        return cls(size, -(-hosts // (size * _MOST_GROUPS)))
+        return cls(size, ceil_div(hosts, size * _MOST_GROUPS))
 
 
 def write_cards(
@@ -43,9 +52,10 @@ def write_cards(
     """Returns the stride of each group."""
     hosts, span = len(index.names), layout.hosts * layout.group
     # A task passes over the index once, so a graph that outgrows the page cache needs large ones.
-    size = max(1, workers.items_a_task(160, max(1 << 16, hosts // 32)) // span) * span
+    wanted = workers.items_a_task(_MEMORY_A_HOST, max(_FEWEST_HOSTS_A_TASK, hosts // _MOST_TASKS))
+    size = max(1, wanted // span) * span
     strides = []
-    writer.end_shard_after(-(-BEST_NAMES // layout.hosts))
+    writer.end_shard_after(ceil_div(BEST_NAMES, layout.hosts))
     for frames, group_strides in workers.map(
         partial(_code_cards, index, layout, packer), spans(hosts, size), "Packing names"
     ):
@@ -57,18 +67,22 @@ def write_cards(
 def _code_cards(index: IndexFiles, layout: CardLayout, packer: Packer, span: tuple[int, int]) -> tuple[Frames, Offsets]:
     start, stop = span
     count = stop - start
-    keys = np.sort(index.order[start:stop].astype(np.uint64) << np.uint64(32) | np.arange(count, dtype=np.uint64))
-    ids, back = (keys >> np.uint64(32)).astype(np.int64), np.empty(count, np.int64)
+    # The index is read in id order. `back` puts what was read in rank order.
+    keys = np.sort((index.order[start:stop].astype(np.uint64) << _HALF) | np.arange(count, dtype=np.uint64))
+    ids, back = (keys >> _HALF).astype(np.int64), np.empty(count, np.int64)
     back[keys.astype(np.uint32)] = np.arange(count)
     names, whole = index.names.take(ids), index.in_the_whole(ids)[back]
     bounds = np.append(np.arange(0, count, layout.hosts), count)
-    text, ends = np.empty(len(names.text) + count, np.uint8), np.zeros(count + 1, np.int64)
-    _unreverse(names.data, names.offsets, back, text, ends)
+    # Names are written as people write them, so that the reader need not turn each.
+    lengths = names.lengths[back]
+    line_starts = offsets_of(lengths + 1)
+    text = np.full(line_starts[-1], _NEWLINE, np.uint8)
+    reverse_labels(names.data, names.offsets[back], lengths, text, line_starts)
     columns = [
-        Column.cut_at(whole[:, 1], bounds),
-        Column.cut_at(whole[:, 2], bounds),
-        Column.cut_at(whole[:, 0] - np.arange(start + 1, stop + 1, dtype=np.uint32), bounds, blocks=1),
-        Column.cut_at(text, ends[bounds]),
+        Column.cut_at(whole[:, IN_DEGREE], bounds),
+        Column.cut_at(whole[:, OUT_DEGREE], bounds),
+        Column.cut_at(whole[:, RANK] - np.arange(start + 1, stop + 1, dtype=np.uint32), bounds, blocks=1),
+        Column.cut_at(text, line_starts[bounds]),
     ]
     frames = packer.frames(Kind.CARDS, (bounds[:-1] + start) // layout.hosts, columns)
     padded, strides = [], []
@@ -82,22 +96,7 @@ def _code_cards(index: IndexFiles, layout: CardLayout, packer: Packer, span: tup
 
 
 def _padding(size: int) -> bytes:
+    if not size:
+        return b""
     inner = size - _SMALLEST_PADDING
-    return _SKIPPABLE_FRAME + inner.to_bytes(4, "little") + bytes(inner) if size else b""
-
-
-@kernel
-def _unreverse(data: Bytes, offsets: Offsets, order: Offsets, text: Bytes, ends: Offsets) -> None:
-    """The names in that order as lines, written as people write them, so that the reader need not turn each."""
-    end = 0
-    for line in range(len(order)):
-        start, label_end = offsets[order[line]], offsets[order[line] + 1]
-        for at in range(label_end - 1, start - 2, -1):
-            if at < start or data[np.uint64(at)] == _DOT:
-                for byte in range(np.uint64(at + 1), np.uint64(label_end)):
-                    text[np.uint64(end)] = data[byte]
-                    end += 1
-                text[np.uint64(end)] = _DOT
-                end, label_end = end + 1, at
-        text[end - 1] = _NEWLINE
-        ends[line + 1] = end
+    return _SKIPPABLE_FRAME + inner.to_bytes(4, "little") + bytes(inner)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import zstandard
 from xxhash import xxh3_64
 
 from wholinks.format.layout import BLOCK_STREAMS, FORMAT, Kind
 from wholinks.format.manifest import Build, GraphEntry, stream_files
-from wholinks.format.zstd import zstd
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.shards.adjacency import common_linkers
@@ -23,6 +23,10 @@ from wholinks_build.work.workers import Workers
 _WRITER = 1
 # A directory up to this size is boot data, which saves each lookup a round.
 BOOT_DIRECTORY = 170_000
+# zstd levels. Names repay a harder search, where there are few enough to afford it.
+_FAST_LEVEL, _THOROUGH_LEVEL, _BEST_LEVEL = 3, 9, 19
+# Roughly what the data files take: a list's entry against a plain id, and a name's two copies against its text.
+_ENTRY_SHARE, _FEWEST_ENTRY_BITS, _NAME_SHARE, _BYTES_A_HOST = 0.72, 4.0, 0.6, 5
 
 
 @dataclass(frozen=True)
@@ -36,27 +40,27 @@ class DataSettings:
 def estimated_size(index: IndexFiles) -> int:
     """The bytes of a graph's data files, roughly, before they are written."""
     hosts, links = index.facts["hosts"], index.facts["links"]
-    bits_a_link = 2 * max(4.0, 0.72 * np.log2(hosts + 1))
-    return int(links * bits_a_link / 8 + 0.6 * len(index.names.data) + 5 * hosts)
+    bits_a_link = 2 * max(_FEWEST_ENTRY_BITS, _ENTRY_SHARE * np.log2(hosts + 1))
+    return int(links * bits_a_link / 8 + _NAME_SHARE * len(index.names.data) + _BYTES_A_HOST * hosts)
 
 
 def _new_build(extension: str, *shaped_by: object) -> Build:
     # Another zstd may compress to other bytes.
-    described = " ".join(map(str, (FORMAT, _WRITER, zstd.zstd_version, extension, *shaped_by)))
+    zstd_version = ".".join(map(str, zstandard.ZSTD_VERSION))
+    described = " ".join(map(str, (FORMAT, _WRITER, zstd_version, extension, *shaped_by)))
     return {"id": xxh3_64(described.encode()).hexdigest(), "extension": extension, "streams": {}}
 
 
 def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, site: Path) -> GraphEntry:
     facts = index.facts
     build = _new_build(settings.extension, facts["digest"], settings.shard_size)
-    # Names repay a harder search, where a graph is small enough to afford it.
-    packer = Packer(int(build["id"], 16), 9 if facts["hosts"] <= SMALL_GRAPH else 3)
+    packer = Packer(int(build["id"], 16), _THOROUGH_LEVEL if facts["hosts"] <= SMALL_GRAPH else _FAST_LEVEL)
     common = common_linkers(index)
     writers = [ShardWriter(site, build, stream, settings.shard_size) for stream in BLOCK_STREAMS]
     blocks = write_blocks(index, packer, writers, common, workers, site)
     layout = CardLayout.of(facts["hosts"], len(index.names.data))
     strides = write_cards(index, layout, packer, ShardWriter(site, build, "cards", settings.shard_size), workers)
-    root, leaves = code_directory(index, blocks, layout, strides, common, Packer(packer.build, 9))
+    root, leaves = code_directory(index, blocks, layout, strides, common, Packer(packer.build, _THOROUGH_LEVEL))
     ShardWriter(site, build, "leaves", max(settings.shard_size, BOOT_DIRECTORY)).append(Frames.of(leaves))
     ShardWriter(site, build, "root", settings.shard_size).append(Frames.of([root]))
     entry: GraphEntry = {
@@ -76,7 +80,7 @@ def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, sit
 def write_suffixes(rules: list[str], extension: str, site: Path) -> Build:
     build = _new_build(extension, *rules)
     columns = front_coded(NameTable.of(rules), np.array([0, len(rules)]))
-    frames = Packer(int(build["id"], 16), 19).frames(Kind.SUFFIXES, np.zeros(1, np.int64), list(columns))
+    frames = Packer(int(build["id"], 16), _BEST_LEVEL).frames(Kind.SUFFIXES, np.zeros(1, np.int64), list(columns))
     ShardWriter(site, build, "suffixes", 0).append(Frames.of(frames))
     return build
 
@@ -86,5 +90,6 @@ def boot_files(graphs: list[GraphEntry], suffixes: Build) -> list[str]:
     for build in (graph["data"] for graph in graphs):
         leaves = stream_files(build, "leaves")
         files += [*stream_files(build, "root"), stream_files(build, "cards")[0]]
-        files += leaves if sum(file.size for file in leaves) <= BOOT_DIRECTORY else []
+        if sum(file.size for file in leaves) <= BOOT_DIRECTORY:
+            files += leaves
     return [file.name for file in files]

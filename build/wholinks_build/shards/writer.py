@@ -43,7 +43,7 @@ class ShardWriter:
             if self._frames_in_first:
                 stop = min(at + self._frames_in_first, len(bounds) - 1)
                 self._frames_in_first -= stop - at
-                self._write(memoryview(frames.data)[bounds[at] : bounds[stop]], not self._shards["sizes"])
+                self._write(memoryview(frames.data)[bounds[at] : bounds[stop]], fresh=not self._shards["sizes"])
             else:
                 fresh = bounds[at + 1] - bounds[at] > self._room
                 room = self._shard_size if fresh else self._room
@@ -54,12 +54,11 @@ class ShardWriter:
 
     def _write(self, data: memoryview, fresh: bool) -> None:
         sizes, checksums = self._shards["sizes"], self._shards["crc32"]
-        path = self._site / shard_name(
-            self._build["id"], self._stream, len(sizes) - (not fresh), self._build["extension"]
-        )
         if fresh:
             sizes.append(0)
             checksums.append(0)
+        path = self._site / shard_name(self._build["id"], self._stream, len(sizes) - 1, self._build["extension"])
+        if fresh:
             path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb" if fresh else "ab") as file:
             file.write(data)

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from wholinks.errors import InputError, quoted
 from wholinks.format.layout import LEDGER
@@ -23,6 +24,7 @@ _ARCHIVE = _ending("warc|arc|wat|wacz")
 _TABLE = _ending("csv|tsv|parquet|xlsx|gdf")
 _COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf")
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini)$|(?i:readme|licen[sc]e)(?:\.\w+)?$")
+_ZIP, _EMPTY_ZIP = b"PK\x03\x04", b"PK\x05\x06"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -35,11 +37,17 @@ class Found:
     """The base name of each file."""
 
 
+class _Candidate(NamedTuple):
+    member: Member
+    asked_for: bool
+    """The user named this very file, and not a folder or a ZIP that holds it."""
+
+
 def find(paths: Sequence[Path], scratch: Path, apart: Path | None = None) -> Found:
     """`apart` is a file that is no source, although it may lie in a folder of them."""
     found = Found()
     seen = {apart.resolve()} if apart else set()
-    others: list[tuple[Member, bool]] = []
+    others: list[_Candidate] = []
     for number, path in enumerate(paths):
         for file, label in _files(path, scratch / f"piped-{number}"):
             if file.resolve() in seen:
@@ -50,7 +58,7 @@ def find(paths: Sequence[Path], scratch: Path, apart: Path | None = None) -> Fou
                 if _is_archive(member):
                     found.archives.append(member)
                 else:
-                    others.append((member, member.entry is None and not path.is_dir()))
+                    others.append(_Candidate(member, asked_for=member.entry is None and not path.is_dir()))
     for member, asked_for in others:
         if asked_for:
             wanted = not (found.archives and _COMPANION.search(member.label))
@@ -58,7 +66,10 @@ def find(paths: Sequence[Path], scratch: Path, apart: Path | None = None) -> Fou
             wanted = bool(_TABLE.search(member.label))
         else:
             wanted = member.size > 0 and not _COMPANION.search(member.label)
-        (found.lists if wanted else found.passed_over).append(member)
+        if wanted:
+            found.lists.append(member)
+        else:
+            found.passed_over.append(member)
     return found
 
 
@@ -106,7 +117,7 @@ def _members(path: Path, label: str) -> list[Member]:
     try:
         whole = Member(path, label, path.stat().st_size)
         with path.open("rb") as file:
-            if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+            if file.read(4) not in (_ZIP, _EMPTY_ZIP):
                 return [whole]
             with zipfile.ZipFile(file) as bundle:
                 entries = bundle.infolist()
@@ -116,7 +127,8 @@ def _members(path: Path, label: str) -> list[Member]:
         raise InputError(f"{label}: it cannot be read: {error.strerror}.") from None
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if _ARCHIVE.search(label):
-            return [Member(path, label, whole.size, 0)]  # Opening it fails, so it is listed with the other damaged.
+            # Opening it fails, so it is listed with the other damaged archives.
+            return [Member(path, label, whole.size, entry=0)]
         raise InputError(f"{label}: the ZIP is damaged or cut short: {quoted(error)}.") from None
     if any(entry.filename in _WORKBOOK_PARTS for entry in entries):
         return [whole]

@@ -9,30 +9,41 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import zstandard
 from isal import igzip, isal_zlib
 
 from wholinks.errors import InputError, quoted
-from wholinks.format.zstd import zstd
 from wholinks_build.sources.limits import FREELY_UNPACKED, MOST_GROWTH
+from wholinks_build.sources.zstd_stream import ZstdStream
 
-_COMPRESSIONS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
-    b"\x1f\x8b": ("gzip", igzip.open),
-    b"\x28\xb5\x2f\xfd": ("zstd", zstd.open),
-    b"\x50\x2a\x4d\x18": ("zstd", zstd.open),  # pzstd begins with a skippable frame.
-    b"\xfd7zXZ\x00": ("xz", lzma.open),
-    **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
-}
+
+class _Compression(NamedTuple):
+    name: str
+    magic_numbers: tuple[bytes, ...]
+    open: Callable[[Any], Any]
+
+
+_COMPRESSIONS = (
+    _Compression("gzip", (b"\x1f\x8b",), igzip.open),
+    # pzstd begins with a skippable frame.
+    _Compression("zstd", (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), ZstdStream),
+    _Compression("xz", (b"\xfd7zXZ\x00",), lzma.open),
+    _Compression("bzip2", tuple(b"BZh%d" % level for level in range(1, 10)), bz2.open),
+)
 _DAMAGE: tuple[Any, ...] = (
     OSError,
     zlib.error,
     isal_zlib.error,
     lzma.LZMAError,
-    zstd.ZstdError,
+    zstandard.ZstdError,
     zipfile.BadZipFile,
 )
 _MOST_LAYERS = 3
+_BUFFER = 1 << 16
+_LONGEST_MAGIC = 8
+_START = 512
 
 
 class UnreadableError(InputError):
@@ -72,19 +83,20 @@ class Member:
             packing = "file" if self.entry is None else "ZIP"
             for _ in range(_MOST_LAYERS):
                 guard = _Guard(stream, self.label, packing, lambda: file.tell() - start)
-                stream = io.BufferedReader(guard, 1 << 16)
-                first = stream.peek(8)
-                found = next((how for magic, how in _COMPRESSIONS.items() if first.startswith(magic)), None)
+                stream = io.BufferedReader(guard, _BUFFER)
+                first = stream.peek(_LONGEST_MAGIC)
+                found = next((each for each in _COMPRESSIONS if first.startswith(each.magic_numbers)), None)
                 if found is None:
                     guard.advance = advance
                     yield stream
                     return
-                packing, stream = found[0], stack.enter_context(found[1](stream))
+                packing, stream = found.name, stack.enter_context(found.open(stream))
             raise UnreadableError(self.label, "it is compressed more than twice over. Unpack it first.")
 
     def start(self) -> bytes:
+        """Enough of the unpacked bytes to tell their format."""
         with self.open() as stream:
-            return stream.read(512)
+            return stream.read(_START)
 
 
 class _Guard(io.RawIOBase):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from wholinks.errors import DataError
 from wholinks.format.layout import LARGEST_DECODED_CHUNK, MOST_FIELD_VALUES
-from wholinks.format.zstd import zstd
+from wholinks.format.zstd import ZstdError, decompress_frame, frame_size
 
 Field = Sequence[int]
 _HAS_CHECKSUM = 0b100
@@ -21,7 +21,7 @@ class DamagedChunkError(DataError):
 
 def open_frame(frame: bytes | memoryview, stamp: int) -> bytes:
     """The checked content of the frame that `frame` starts with. Padding may follow it."""
-    content = _inflate(zstd.ZstdDecompressor(), frame)
+    content = _inflate(frame)
     if content[:8] != stamp.to_bytes(8, "little"):
         raise DamagedChunkError("a chunk belongs to another build or another place")
     return content
@@ -30,18 +30,18 @@ def open_frame(frame: bytes | memoryview, stamp: int) -> bytes:
 def open_frames(frames: bytes | memoryview) -> Iterator[tuple[int, bytes]]:
     """The stamp and the content of each of a run of frames."""
     while frames:
-        content = _inflate(inflater := zstd.ZstdDecompressor(), frames)
+        content = _inflate(frames)
         yield int.from_bytes(content[:8], "little"), content
-        frames = inflater.unused_data
+        frames = frames[frame_size(frames) :]
 
 
-def _inflate(inflater: zstd.ZstdDecompressor, frame: bytes | memoryview) -> bytes:
+def _inflate(frame: bytes | memoryview) -> bytes:
     try:
-        content = inflater.decompress(frame, LARGEST_DECODED_CHUNK)
-    except zstd.ZstdError:
-        raise DamagedChunkError("a chunk is not valid zstd, or fails its checksum") from None
-    if not inflater.eof or not frame[4] & _HAS_CHECKSUM:
-        raise DamagedChunkError("a chunk is cut short, too large or has no checksum")
+        content = decompress_frame(frame, LARGEST_DECODED_CHUNK)
+    except ZstdError:
+        raise DamagedChunkError("a chunk is not valid zstd, is cut short or too large, or fails its checksum") from None
+    if not content or not frame[4] & _HAS_CHECKSUM:
+        raise DamagedChunkError("a chunk is empty or has no checksum")
     return content
 
 

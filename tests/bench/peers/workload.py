@@ -5,9 +5,7 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
 import time
-from contextlib import contextmanager
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -30,14 +28,6 @@ def arguments(description):
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scratch", type=Path, help="Keep what is built here, and use it again.")
     return parser
-
-
-@contextmanager
-def scratch_folder(given):
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = (given or Path(temporary)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        yield folder
 
 
 def made(path, make):
@@ -138,17 +128,6 @@ def halves(pairs):
     for start in range(0, len(pairs), _LINKS_A_SLICE):
         piece = pairs[start : start + _LINKS_A_SLICE]
         yield (piece >> 32).astype(np.int32), piece.astype(np.int32)
-
-
-def size_of(path):
-    return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
-
-
-def print_table(*rows):
-    heading, *body = rows
-    for row in (heading, ["---"] * len(heading), *body):
-        print("|", " | ".join(map(str, row)), "|")
-    print()
 
 
 def _reversed_lists(lists):

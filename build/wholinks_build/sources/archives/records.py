@@ -31,6 +31,12 @@ _DECOMPRESSORS: dict[str, Callable[[io.BytesIO], WarcReader]] = {
     "zstd": ZstdReader,
 }
 _ARC_START = b"filedesc://"
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+_USUAL_HEADERS = 8 << 10
+_MOST_ENCODINGS = 3
+_DECOMPRESSED_PIECE = 64 << 10
+_RAW_DEFLATE = -zlib.MAX_WBITS
+_GOLDEN_RATIO = 0x9E3779B1
 _CUT_SHORT = "the record ends early: the archive is cut short."
 _TOO_LARGE = f"the page is larger than the limit of {LARGEST_PAGE // MIB} MiB."
 
@@ -58,17 +64,16 @@ class Captures:
 
     def __iter__(self) -> Iterator[Capture]:
         start = self._stream.peek(len(_ARC_START))
+        if not start:
+            raise DamageError("it is empty.")
         if not start.lstrip().startswith((b"WARC/", _ARC_START)):
-            raise DamageError(
-                f"it is no web archive: it begins {quoted(start[:30].decode(errors='replace'))}."
-                if start
-                else "it is empty."
-            )
+            raise DamageError(f"it is no web archive: it begins {quoted(start[:30].decode(errors='replace'))}.")
         return self._arc() if start.startswith(_ARC_START) else self._warc()
 
     def _is_mine(self) -> bool:
         # By a hash, since requests and responses alternate.
-        return (self.record * 0x9E3779B1 >> 16) % self._shares == self._share
+        hashed = (self.record * _GOLDEN_RATIO) >> 16
+        return hashed % self._shares == self._share
 
     def _warc(self) -> Iterator[Capture]:
         try:
@@ -79,7 +84,7 @@ class Captures:
                 if not length and headers.get("Content-Length") != "0":
                     raise DamageError("the record has no valid Content-Length. The archive may be cut short.")
                 url, media = (headers.get("WARC-Target-URI") or "").strip("<> "), headers.get("Content-Type") or ""
-                is_capture = kind in _CAPTURES and url[:6].lower().startswith(_WEB)
+                is_capture = kind in _CAPTURES and _is_web(url)
                 is_wat = kind == WarcRecordType.metadata and media.startswith("application/json")
                 block = _Block(record.reader, length)
                 capture = None
@@ -113,7 +118,7 @@ class Captures:
             except (ArchiveLoadFailed, EOFError, ValueError):
                 raise DamageError(f"it is not a valid ARC record: {quoted(line.decode(errors='replace'))}.") from None
             url, block = record.rec_headers["uri"], _Block(record.raw_stream, record.length)
-            if url[:6].lower().startswith(_WEB) and self._is_mine():
+            if _is_web(url) and self._is_mine():
                 yield Capture(url, _day(record.rec_headers["archive-date"]), _response(block))
             while block.read(MIB):
                 pass
@@ -156,6 +161,10 @@ class _Block:
         return self.read(self.left)
 
 
+def _is_web(url: str) -> bool:
+    return url[: len("https:")].lower().startswith(_WEB)
+
+
 def _day(stamp: object) -> str:
     try:
         return date.fromisoformat(str(stamp).replace("-", "")[:8]).isoformat()
@@ -183,14 +192,14 @@ def _http_headers(head: bytes) -> HeaderMap:
 
 def _response(block: _Block) -> References | None:
     references = References()
-    message = block.read(1 << 13)
+    message = block.read(_USUAL_HEADERS)
     if not message.startswith(b"HTTP/"):
         if message.lstrip().startswith(b"<"):  # HTTP/0.9 had no headers.
             references.add_html(message + block.page(), None)
         return references
-    if not (end := re.search(rb"\n\r?\n", message)):
+    if not (end := _END_OF_HEADERS.search(message)):
         message += block.read(LONGEST_HEADERS - len(message))
-        if not (end := re.search(rb"\n\r?\n", message)) and block.left:
+        if not (end := _END_OF_HEADERS.search(message)) and block.left:
             raise DamageError(f"the HTTP headers are longer than the limit of {LONGEST_HEADERS // MIB} MiB.")
     split = end.end() if end else len(message)
     try:
@@ -203,7 +212,8 @@ def _response(block: _Block) -> References | None:
         body = message[split:] + block.page()
         if "chunked" in (headers.get("Transfer-Encoding") or "").lower():
             body = _unchunked(body)
-        for encoding in (headers.get("Content-Encoding") or "").lower().replace(",", " ").split()[:3][::-1]:
+        encodings = (headers.get("Content-Encoding") or "").lower().replace(",", " ").split()
+        for encoding in reversed(encodings[:_MOST_ENCODINGS]):
             if body and encoding != "identity":
                 if (page := _decompressed(body, encoding)) is None:
                     return references if references.redirects else None
@@ -224,14 +234,16 @@ def _decompressed(body: bytes, encoding: str) -> bytes | None:
     page = bytearray()
     with suppress(OSError, KeyError):
         reader = _DECOMPRESSORS[encoding](io.BytesIO(body))
-        while len(page) <= LARGEST_PAGE and (more := reader.read(1 << 16)):
+        while len(page) <= LARGEST_PAGE and (more := reader.read(_DECOMPRESSED_PIECE)):
             page += more
     if not page and encoding == "deflate":
         with suppress(zlib.error):  # Some servers leave out the zlib wrapper.
-            page += zlib.decompressobj(-15).decompress(body, LARGEST_PAGE + 1)
+            page += zlib.decompressobj(_RAW_DEFLATE).decompress(body, LARGEST_PAGE + 1)
     if len(page) > LARGEST_PAGE:
         raise DamageError(_TOO_LARGE)
-    return bytes(page) or (body if _is_markup(body) else None)
+    if page:
+        return bytes(page)
+    return body if _is_markup(body) else None
 
 
 def _is_markup(page: bytes) -> bool:
@@ -245,9 +257,8 @@ def _wat(text: bytes) -> Capture | None:
         envelope = json.loads(text.decode(errors="replace"))["Envelope"]
         header = envelope.get("WARC-Header-Metadata") or envelope.get("ARC-Header-Metadata") or {}
         url = (header.get("WARC-Target-URI") or header.get("Target-URI") or "").strip("<> ")
-        if header.get("WARC-Type", "response") not in ("response", "revisit", "resource") or not url.lower().startswith(
-            _WEB
-        ):
+        is_capture = header.get("WARC-Type", "response") in ("response", "revisit", "resource")
+        if not is_capture or not _is_web(url):
             return None
         references = References()
         references.add_wat(envelope.get("Payload-Metadata", {}).get("HTTP-Response-Metadata", {}))

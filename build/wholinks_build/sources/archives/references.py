@@ -16,7 +16,9 @@ _SPECIAL = frozenset({"base", "meta", *_OWN_ATTRIBUTE})
 _OTHER_REFERENCES = "[src], base[href], form[action], object[data], meta[http-equiv]"
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 # A tree takes many times its text in memory, and time by the square of its depth.
-_PIECE, _PIECE_IF_DEEP, _MOST_UNCLOSED = 2 * MIB, 32 << 10, 20_000
+_PIECE, _PIECE_IF_DEEP = 2 * MIB, 32 << 10
+_LARGEST_UNCHECKED, _MOST_UNCLOSED = 256 << 10, 20_000
+_REDIRECTS = range(300, 400)
 
 
 @dataclass
@@ -27,7 +29,7 @@ class References:
     """From HTTP headers, so `base` does not apply to them."""
 
     def add_headers(self, status: int, location: str | None, refresh: str | None) -> None:
-        if 300 <= status < 400 and location:
+        if status in _REDIRECTS and location:
             self.redirects.append(location)
         if refresh:
             self.redirects += _refresh_target(refresh)
@@ -44,7 +46,8 @@ class References:
                     urls.append(node.attrs["src"] or "")
                 elif tag == "base" and "href" in node.attrs:
                     urls.remove(base := node.attrs["href"] or "")
-                    self.base = base if self.base is None else self.base
+                    if self.base is None:
+                        self.base = base
                 elif tag == "meta":
                     self._add_meta(node.attrs.get("http-equiv"), node.attrs.get("content"))
                 else:
@@ -81,8 +84,9 @@ def _refresh_target(content: str) -> list[str]:
 
 def _pieces(html: bytes) -> Iterator[bytes]:
     """The page whole, unless it is huge or has a great many open elements. Pieces are cut before a tag."""
-    deep = len(html) > 1 << 18 and html.count(b"<") - 2 * html.count(b"</") > _MOST_UNCLOSED
-    start, size = 0, _PIECE_IF_DEEP if deep else _PIECE
+    deep = len(html) > _LARGEST_UNCHECKED and html.count(b"<") - 2 * html.count(b"</") > _MOST_UNCLOSED
+    size = _PIECE_IF_DEEP if deep else _PIECE
+    start = 0
     while (end := html.find(b"<", start + size)) >= 0:
         yield html[start:end]
         start = end

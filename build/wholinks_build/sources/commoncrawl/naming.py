@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,19 @@ from wholinks.errors import InputError, quoted
 from wholinks.names import LONGEST_NAME, host_of, reverse
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, first_bytes, line_blocks, parse_named
-from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets, frozen, mapped, save, zeros_within
+from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets, ceil_div, frozen, mapped, save, zeros_within
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
 
 _NAMES_A_TABLE = 1 << 18
 _DOT = ord(".")
 _PLAIN = np.isin(np.arange(256), list(b"abcdefghijklmnopqrstuvwxyz0123456789-_"))
-_LOW = np.uint64(0xFFFFFFFF)
+_HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
+# The two halves of a hash each have a rotation and an odd multiplier of their own.
+_ROTATION_ONE, _MULTIPLIER_ONE = 23, np.uint64(0x9E3779B97F4A7C15)
+_ROTATION_TWO, _MULTIPLIER_TWO = 37, np.uint64(0xD6E8FEB86659FD93)
+_SHORTEST_LINE = len("0\t\n")
+_SLOTS_A_HOST, _SLOT_BYTES, _SPARE_SLOTS = 1.5, 16, 1024
 
 
 @dataclass
@@ -35,10 +41,21 @@ class Named:
     nameless: list[str] = field(default_factory=list)
 
 
+class _Lines(NamedTuple):
+    block: Bytes
+    numbers: Offsets
+    starts: Offsets
+    """Of the names in `block`."""
+    lengths: Offsets
+    odd: NDArray[np.bool_]
+    """Which names break the name rule."""
+
+
 def read_vertices(path: Path, stem: Path) -> Named:
     found, held = Named(path, stem), list[NameTable]()
-    for block, ids, starts, lengths, odd in _hashed_lines(found, 1, 0):
-        found.first = found.first if found.count else int(ids[0])
+    for block, ids, starts, lengths, odd in _hashed_lines(found, column=1, header_lines=0):
+        if not found.count:
+            found.first = int(ids[0])
         if len(wrong := np.flatnonzero(ids != np.arange(len(ids)) + found.first + found.count)):
             expected = found.first + found.count + wrong[0]
             raise bad_line(path, block, int(wrong[0]), found.count, f"should have the id {expected}, as ids are dense")
@@ -56,10 +73,14 @@ def _respelled(names: NameTable, odd: NDArray[np.intp], found: Named) -> NameTab
     """Old releases hold a few names that are not plain ASCII. One that is no host's name at all becomes empty."""
     keys = []
     for number in odd:
-        host = host_of(reverse(names[number])) if not set(names[number]) & set("/\\?#") else None
+        name = reverse(names[number])
+        is_like_a_url = any(sign in name for sign in "/\\?#")
+        host = None if is_like_a_url else host_of(name)
         keys.append(reverse(host or ""))
-        found.respelled += host is not None and keys[-1] != names[number]
-        found.nameless += [reverse(names[number])] if host is None else []
+        if host is None:
+            found.nameless.append(name)
+        elif host != name:
+            found.respelled += 1
     numbers = np.arange(len(names))
     numbers[odd] = np.arange(len(odd)) + len(names)
     return NameTable.joined([names, NameTable.of(keys)]).take(numbers)
@@ -70,16 +91,14 @@ def read_ranks(path: Path, stem: Path) -> Named:
     if header[:1] != ["#harmonicc_pos"] or "#host_rev" not in header:
         raise InputError(f"{path}, line 1: {quoted(' '.join(header))} is not the header of a file of ranks.")
     found = Named(path, stem)
-    for _ in _hashed_lines(found, header.index("#host_rev"), 1):
+    for _ in _hashed_lines(found, header.index("#host_rev"), header_lines=1):
         pass
     return found
 
 
-def _hashed_lines(
-    found: Named, column: int, header_lines: int
-) -> Iterator[tuple[Bytes, Offsets, Offsets, Offsets, NDArray[np.bool_]]]:
-    """For each block: its lines' numbers, where their names lie, and which of those break the name rule."""
-    numbers, starts, lengths = (np.empty(BLOCK // 3 + 1, np.int64) for _ in range(3))
+def _hashed_lines(found: Named, column: int, header_lines: int) -> Iterator[_Lines]:
+    """The lines of each block. Their hashes go to `found.hashes`."""
+    numbers, starts, lengths = (np.empty(BLOCK // _SHORTEST_LINE + 1, np.int64) for _ in range(3))
     with found.hashes.open("wb") as file:
         for block in line_blocks(found.path):
             if header_lines and not found.count and block[0] == ord("#"):
@@ -91,8 +110,13 @@ def _hashed_lines(
             hashes, odd = np.empty((count, 2), np.uint64), np.empty(count, np.bool_)
             _hash_names(block, numbers, starts, lengths, _PLAIN, hashes, odd)
             file.write(hashes.data)
-            yield block, numbers[:count], starts[:count], lengths[:count], odd
+            yield _Lines(block, numbers[:count], starts[:count], lengths[:count], odd)
             found.count += count
+
+
+@kernel
+def _rotated(word: np.uint64, bits: int) -> np.uint64:
+    return (word << np.uint64(bits)) | (word >> np.uint64(64 - bits))
 
 
 @kernel
@@ -112,9 +136,10 @@ def _hash_names(
             byte = block[at]
             fine &= plain[byte] | ((byte == _DOT) & (previous != _DOT))
             previous = byte
-            one = ((one << np.uint64(23) | one >> np.uint64(41)) ^ byte) * np.uint64(0x9E3779B97F4A7C15)
-            two = ((two << np.uint64(37) | two >> np.uint64(27)) + byte) * np.uint64(0xD6E8FEB86659FD93)
-        hashes[line, 0], hashes[line, 1] = one, two & ~_LOW | np.uint64(numbers[line]) & _LOW
+            one = (_rotated(one, _ROTATION_ONE) ^ byte) * _MULTIPLIER_ONE
+            two = (_rotated(two, _ROTATION_TWO) + byte) * _MULTIPLIER_TWO
+        hashes[line, 0] = one
+        hashes[line, 1] = (two & ~_LOW) | (np.uint64(numbers[line]) & _LOW)
         odd[line] = not fine or previous == _DOT
 
 
@@ -125,8 +150,9 @@ def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Pa
         raise InputError(
             f"{ranks.path} ranks {ranks.count:,} names, but there are {hosts:,} vertices: a part is missing or cut."
         )
-    passes = -(-hosts * 24 // (workers.task_memory * workers.jobs // 2))
-    table = np.empty((hosts * 3 // (2 * passes) + 1024, 2), np.uint64)
+    slots, memory = int(_SLOTS_A_HOST * hosts), workers.task_memory * workers.jobs // 2
+    passes = ceil_div(slots * _SLOT_BYTES, memory)
+    table = np.empty((slots // passes + _SPARE_SLOTS, 2), np.uint64)
     places = zeros_within(workers.task_memory, folder, hosts, np.uint32)
     for share in range(passes):
         table.fill(0)
@@ -143,17 +169,34 @@ def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Pa
 
 
 @kernel
+def _bucket(hashed: np.uint64, buckets: int) -> np.uint64:
+    """The upper half of a hash, scaled to a number below `buckets`."""
+    return ((hashed >> _HALF) * np.uint64(buckets)) >> _HALF
+
+
+@kernel
+def _next_slot(slot: np.uint64, slots: int) -> np.uint64:
+    following = slot + np.uint64(1)
+    return following if following < np.uint64(slots) else np.uint64(0)
+
+
+@kernel
+def _same_upper_half(one: np.uint64, other: np.uint64) -> bool:
+    return bool((one ^ other) <= _LOW)
+
+
+@kernel
 def _insert(hashes: Keys, share: int, shares: int, table: Keys) -> bool:
-    size = np.uint64(len(table))
+    """False if a name comes twice or has the place 0, which marks a free slot."""
     for line in range(len(hashes)):
         one, two = hashes[line, 0], hashes[line, 1]
-        if (two >> np.uint64(32)) * np.uint64(shares) >> np.uint64(32) == share:
-            slot = (one >> np.uint64(32)) * size >> np.uint64(32)
+        if _bucket(two, shares) == share:
+            slot = _bucket(one, len(table))
             for _ in range(len(table)):
-                if not table[slot, 1] or (table[slot, 0] == one and table[slot, 1] ^ two <= _LOW):
+                if not table[slot, 1] or (table[slot, 0] == one and _same_upper_half(table[slot, 1], two)):
                     break
-                slot = slot + np.uint64(1) if slot + np.uint64(1) < size else np.uint64(0)
-            if table[slot, 1] or not two & _LOW:
+                slot = _next_slot(slot, len(table))
+            if table[slot, 1] or (two & _LOW) == 0:
                 return False
             table[slot, 0], table[slot, 1] = one, two
     return True
@@ -162,14 +205,13 @@ def _insert(hashes: Keys, share: int, shares: int, table: Keys) -> bool:
 @kernel
 def _look_up(hashes: Keys, share: int, shares: int, table: Keys, places: Ids) -> int:
     """Returns the first line that is not in the table, or -1."""
-    size = np.uint64(len(table))
     for line in range(len(hashes)):
         one, two = hashes[line, 0], hashes[line, 1]
-        if (two >> np.uint64(32)) * np.uint64(shares) >> np.uint64(32) == share:
-            slot = (one >> np.uint64(32)) * size >> np.uint64(32)
-            while table[slot, 0] != one or table[slot, 1] ^ two > _LOW:
+        if _bucket(two, shares) == share:
+            slot = _bucket(one, len(table))
+            while table[slot, 0] != one or not _same_upper_half(table[slot, 1], two):
                 if not table[slot, 1]:
                     return line
-                slot = slot + np.uint64(1) if slot + np.uint64(1) < size else np.uint64(0)
+                slot = _next_slot(slot, len(table))
             places[two & _LOW] = table[slot, 1] & _LOW
     return -1

@@ -11,7 +11,8 @@ from wholinks_build.sources.commoncrawl.text import first_bytes, line_blocks
 _NAMED = re.compile(
     r"(?P<id>.+)-(?P<level>host|domain)(?P<what>-(?:vertices|edges|ranks)\.txt|-(?:vertices|edges)\.paths|\.stats)(?:\.gz)?"
 )
-_PART = re.compile(r"part-(?P<number>[0-9]{5})\b.*\.txt(?:\.gz)?")
+_PART_DIGITS = 5
+_PART = re.compile(rf"part-[0-9]{{{_PART_DIGITS}}}\b.*\.txt(?:\.gz)?")
 _EDGE = re.compile(rb"[0-9]+\t[0-9]+\r?\n")
 _VERTEX = re.compile(rb"[0-9]+\t")
 _ID = re.compile(r"cc-main-[a-z0-9-]+", re.I)
@@ -46,7 +47,7 @@ def levels_in(folder: Path) -> list[Level]:
     named = {
         found["level"]
         for path in files
-        if (found := _NAMED.fullmatch(path.name)) and found["what"][1:5] in ("vert", "edge")
+        if (found := _NAMED.fullmatch(path.name)) and found["what"].startswith(("-vertices", "-edges"))
     }
     parts = [path for path in files if _PART.fullmatch(path.name)]
     if any(path.parent.name in ("vertices", "edges") for path in parts) or any(map(_starts_vertices, parts)):
@@ -76,12 +77,11 @@ def find_release(folder: Path, level: Level) -> ReleaseFiles:
             groups[kind] = _listed_parts(listing, kind, parts)
         else:
             groups[kind] = _unlisted_parts(folder, kind, parts)
-    from_path = next(
-        (part for part in reversed(folder.resolve().parts[-2:]) if _ID.fullmatch(part)), folder.resolve().name
-    )
+    real = folder.resolve()
+    id_in_path = next((name for name in (real.name, real.parent.name) if _ID.fullmatch(name)), real.name)
     listed = bool(known.keys() & {"-edges.txt", "-edges.paths"})
     return ReleaseFiles(
-        ids[0] if ids else from_path,
+        ids[0] if ids else id_in_path,
         level,
         groups["vertices"],
         groups["edges"],
@@ -132,7 +132,7 @@ def _unlisted_parts(folder: Path, kind: str, parts: list[Path]) -> list[Path]:
     if not found:
         raise InputError(f"{folder} holds a Common Crawl release without its {kind}.")
     for expected, part in enumerate(found):
-        number = int(part.name[5:10])
+        number = int(part.name.removeprefix("part-")[:_PART_DIGITS])
         if number > expected:
             raise InputError(f"{folder}: the {kind} part-{expected:05} is missing.")
         if number < expected:

@@ -18,8 +18,10 @@ from wholinks_build.work.progress import report
 
 # Small enough to stay in the processor's cache between inflating and parsing.
 BLOCK = 1 << 19
-_TAB, _NEWLINE, _RETURN, _ZERO = b"\t\n\r0"
+_TAB, _NEWLINE, _RETURN, _ZERO, _NINE = b"\t\n\r09"
 _LARGEST_ID = 0xFFFFFFFE
+_MOST_DIGITS = len(str(_LARGEST_ID))
+_START = 512
 
 
 def line_blocks(path: Path) -> Iterator[Bytes]:
@@ -54,7 +56,7 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
 
 def first_bytes(path: Path) -> bytes:
     with closing(line_blocks(path)) as blocks:  # type: ignore[type-var]
-        return next((block[:512].tobytes() for block in blocks), b"")
+        return next((block[:_START].tobytes() for block in blocks), b"")
 
 
 def describe(path: Path) -> SourceFile:
@@ -72,16 +74,18 @@ def parse_edges(block: Bytes, sources: Ids, targets: Ids) -> int:
     """Lines of two numbers. Returns how many, or the complement of the index of the first that is not."""
     at, line, end = np.uint64(0), np.uint64(0), np.uint64(len(block))
     one, ten, zero = np.uint64(1), np.uint64(10), np.uint64(_ZERO)
+    most_digits = np.uint64(_MOST_DIGITS)
+    # Unsigned differences wrap around, so one comparison tests both ends of a range.
     while at < end:
         start, source, target = at, np.uint64(0), np.uint64(0)
         while np.uint64(block[at]) - zero < ten:
             source, at = source * ten + np.uint64(block[at]) - zero, at + one
-        if block[at] != _TAB or at - start - one >= ten:
+        if block[at] != _TAB or at - start - one >= most_digits:
             return ~int(np.int64(line))
         start = at = at + one
         while np.uint64(block[at]) - zero < ten:
             target, at = target * ten + np.uint64(block[at]) - zero, at + one
-        if at - start - one >= ten or max(source, target) > _LARGEST_ID:
+        if at - start - one >= most_digits or max(source, target) > _LARGEST_ID:
             return ~int(np.int64(line))
         if block[at] != _NEWLINE:
             at += one
@@ -98,9 +102,9 @@ def parse_named(block: Bytes, column: int, numbers: Offsets, starts: Offsets, le
     at = line = 0
     while at < len(block):
         start, number = at, 0
-        while _ZERO <= block[at] <= _ZERO + 9:
+        while _ZERO <= block[at] <= _NINE:
             number, at = number * 10 + block[at] - _ZERO, at + 1
-        if block[at] != _TAB or not 0 < at - start <= 10:
+        if block[at] != _TAB or not 0 < at - start <= _MOST_DIGITS:
             return ~line
         tabs = 0
         while tabs < column and block[np.uint64(at)] != _NEWLINE:

@@ -16,6 +16,9 @@ from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, describe, l
 from wholinks_build.work.arrays import Ids, spans
 from wholinks_build.work.workers import Workers
 
+_SHORTEST_LINE = len("0\t1\n")
+_HOSTS_A_STEP = 1 << 20
+
 
 @dataclass(frozen=True)
 class _EdgePart:
@@ -23,7 +26,7 @@ class _EdgePart:
     hosts: int
 
     def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
-        columns, lines = np.empty((2, BLOCK // 4 + 1), np.uint32), 0
+        columns, lines = np.empty((2, BLOCK // _SHORTEST_LINE + 1), np.uint32), 0
         for block in line_blocks(self.path):
             if (count := parse_edges(block, columns[0], columns[1])) < 0:
                 raise bad_line(self.path, block, ~count, lines, "is not two ids with a tab between them")
@@ -37,7 +40,8 @@ class _EdgePart:
 
 
 def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder: Path) -> RawGraph:
-    claims, ranks_file = files.claims(), files.ranks if with_ranks else None
+    claims = files.claims()
+    ranks_file = files.ranks if with_ranks else None
     # The ranks are the longest task, so they go first.
     named = [ranks_file, *files.vertices] if ranks_file else files.vertices
     everything = [*named, *files.edges]
@@ -46,7 +50,9 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         for n, path in enumerate(named)
     ]
     results = workers.call([*tasks, *(partial(describe, path) for path in everything)], "Reading names")
-    vertices: list[Named] = sorted(results[len(named) - len(files.vertices) : len(named)], key=lambda part: part.first)
+    name_files: list[Named] = results[: len(named)]
+    descriptions = results[len(named) :]
+    vertices = sorted(name_files[1:] if ranks_file else name_files, key=lambda part: part.first)
     hosts = 0
     for part in (part for part in vertices if part.count):
         if part.first != hosts:
@@ -59,13 +65,13 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         raise InputError(
             f"The vertices end at {hosts:,} in {vertices[-1].path}, but {claimed}. A part is missing or cut."
         )
-    ranks = join_ranks(vertices, results[0], workers, folder) if ranks_file else None
-    for part in results[: len(named)]:
+    ranks = join_ranks(vertices, name_files[0], workers, folder) if ranks_file else None
+    for part in name_files:
         part.hashes.unlink()
     tables = tuple(table for part in vertices for table in part.tables)
     graph = RawGraph(
         [Part(tables, tuple(_EdgePart(path, hosts) for path in files.edges), ranks=ranks)],
-        {"sources": results[len(named) :], "commoncrawl": files.id},
+        {"sources": descriptions, "commoncrawl": files.id},
         level=files.level,
         ranking="harmonic (Common Crawl's)",
     )
@@ -103,7 +109,7 @@ def _check_counts(files: ReleaseFiles, vertices: int, index: Path, rows: list[in
     # Merged names and dropped self-links change the degrees, so those are checked only where there were none.
     if (outbound.hosts, len(outbound.ids)) == (vertices, sum(lines)):
         found = {"dangling": 0, "maxoutdegree": 0, "maxindegree": 0}
-        for span in spans(vertices, 1 << 20):
+        for span in spans(vertices, _HOSTS_A_STEP):
             degrees = outbound.degrees(*span)
             found["dangling"] += int(np.count_nonzero(degrees == 0))
             found["maxoutdegree"] = max(found["maxoutdegree"], int(degrees.max()))

@@ -14,6 +14,8 @@ from wholinks_build.sources.limits import FREELY_UNPACKED, LARGEST_WORKBOOK, MIB
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Cells, Layout, Rows, Table, cell_text
 
 _BATCH_ROWS = 1 << 14
+# A sheet declares its range of cells within so many bytes.
+_SHEET_START = 4096
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="([A-Z]+)([0-9]+):([A-Z]+)([0-9]+)"')
 
 
@@ -90,14 +92,20 @@ def _refuse_large(file: IO[bytes], label: str) -> None:
             )
         for entry in entries:
             with book.open(entry) as part:
-                extent = _EXTENT.search(part.read(4096))
+                extent = _EXTENT.search(part.read(_SHEET_START))
             if extent and _cells(*extent.groups()) > MOST_CELLS:
                 raise InputError(f"{label}: a sheet spans more than the limit of {MOST_CELLS:,} cells. Save it as CSV.")
 
 
 def _cells(left: bytes, top: bytes, right: bytes, bottom: bytes) -> int:
-    first, last = (sum((letter - 64) * 26**at for at, letter in enumerate(name[::-1])) for name in (left, right))
-    return (last - first + 1) * (int(bottom) - int(top) + 1)
+    columns = _column_number(right) - _column_number(left) + 1
+    rows = int(bottom) - int(top) + 1
+    return columns * rows
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26 and AA is 27."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _sheet_batches(sheet: Any, label: str, layout: Layout) -> Iterator[Batch]:

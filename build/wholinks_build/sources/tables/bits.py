@@ -1,49 +1,41 @@
-"""Questions about a block of text, answered on one bit for each of its bytes."""
+"""Finds characters in a block of text, by way of one bit for each of its bytes."""
 
-from functools import reduce
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy.typing import NDArray
+from numba import types
+from numba.extending import intrinsic
 
 from wholinks_build.work.arrays import Bytes, Keys, Offsets
 from wholinks_build.work.kernel import kernel
 
-_ONE = np.uint64(1)
+_WORD_BITS = 64
+_UNROLLED = 4
 
 
-def bits_of(data: Bytes, characters: str) -> Keys:
-    """Bit `i` says whether byte `i` is one of the characters. At least one bit is spare."""
-    return reduce(np.bitwise_or, (_packed(data == ord(character)) for character in characters))
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(_: Any, word: Any = None) -> Any:
+    """For kernels: the place of a word's lowest set bit, or 64 if it has none."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        zero_is_undefined = context.get_constant(types.boolean, False)
+        return builder.cttz(arguments[0], zero_is_undefined)
+
+    return types.int64(types.uint64), generate
 
 
-def _packed(flags: NDArray[np.bool_]) -> Keys:
-    bits = np.zeros(len(flags) // 64 + 1, np.uint64)
-    bits.view(np.uint8)[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
-    return bits
-
-
-def pieces_between(bits: Keys) -> tuple[Offsets, Offsets]:
-    """The start and the stop of each stretch that ends at a set bit."""
+def places_of(data: Bytes, characters: bytes) -> Offsets:
+    """Where those characters are, ascending, and then the length of `data`."""
+    bits = np.zeros(len(data) // _WORD_BITS + 1, np.uint64)
+    for character in characters:
+        packed = np.packbits(data == character, bitorder="little")
+        bits.view(np.uint8)[: len(packed)] |= packed
     counts = np.bitwise_count(bits)
-    stops = np.empty(int(counts.sum()) + 5, np.int64)
-    stops[0] = -1
-    _list_bits(bits, counts, stops[1:])
-    return stops[:-5] + 1, stops[1:-4]
-
-
-def quotes_pair_up(data: Bytes, delimiter: str) -> bool:
-    """Whether every other quote begins a cell and the rest end one. A doubled quote does both."""
-    quotes = bits_of(data, '"')
-    edges = bits_of(data, delimiter) | _packed(data <= ord("\r")) | quotes
-    inside = quotes.copy()
-    for shift in (1, 2, 4, 8, 16, 32):
-        inside ^= inside << shift
-    inside[1:] ^= -np.bitwise_xor.accumulate(inside >> 63)[:-1]
-    after_edge = edges << 1 | np.roll(edges, 1) >> 63
-    after_edge[0] |= _ONE
-    before_edge = edges >> 1 | np.roll(edges, -1) << 63
-    return not (quotes & ~(inside & after_edge | ~inside & before_edge)).any()
+    total = int(counts.sum())
+    places = np.empty(total + _UNROLLED, np.int64)
+    _list_bits(bits, counts, places)
+    places[total] = len(data)
+    return places[: total + 1]
 
 
 @kernel
@@ -52,9 +44,9 @@ def _list_bits(bits: Keys, counts: Bytes, places: Offsets) -> None:
     for number in range(len(bits)):
         word, at = bits[number], filled
         filled += counts[number]
-        # Four at a time, whether or not there are so many: a branch for each would be mispredicted.
+        # Several at a time, whether or not there are so many: a branch for each would be mispredicted.
         while at < filled:
-            for _ in range(4):
-                places[np.uint64(at)] = 64 * number + np.int64(trailing_zeros(word))
-                word &= word - _ONE
+            for _ in range(_UNROLLED):
+                places[np.uint64(at)] = _WORD_BITS * number + trailing_zeros(word)
+                word &= word - np.uint64(1)  # Clears the lowest set bit.
                 at += 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Event, Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,8 @@ Flags = NDArray[np.bool_]
 _SEARCHED_FOR_REPEATS = 200_000
 # A table's places are 32-bit.
 _LARGEST_TABLE = 4 << 30
+_FEWEST_BYTES_A_THREAD = 1 << 20
+_THREADS_BESIDE_A_CLUSTER = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class LinkRows:
     """The names of the two columns. Files that were joined end to end have them again among their rows."""
 
 
+class _Example(NamedTuple):
+    order: int
+    """The number of its batch."""
+    text: str
+
+
 class Collector:
     """One thread's share. When its names outgrow `memory`, it saves them as a part and starts anew."""
 
@@ -46,7 +55,7 @@ class Collector:
         self.parts: list[Part] = []
         self.rows = 0
         self.counts: Counter[str] = Counter()
-        self.examples: dict[str, tuple[int, str]] = {}
+        self.examples: dict[str, _Example] = {}
         self._stem, self._marks_captures = stem, marks_captures
         # Growing the table, and saving it, take as much again.
         self._largest = min(memory // 3, _LARGEST_TABLE)
@@ -92,7 +101,7 @@ class Collector:
         self.rows += int(np.count_nonzero(used))
         if rows.lost is not None:
             leave_out(LOST, rows.lost)
-        leave_out(WITHOUT_A_HOST, (sources | targets) < 0)
+        leave_out(WITHOUT_A_HOST, np.minimum(sources, targets) < 0)
         pairs = np.stack((sources, targets), axis=1)
         self._hosts.keep(_where(used, pairs).ravel())
         if self._marks_captures:
@@ -102,17 +111,22 @@ class Collector:
         with self._pairs.open("ab") as file:
             file.write(pairs.ravel().data)
         if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
-            self._searched += len(pairs)
-            keys = np.concatenate((self._seen, pairs.view(np.uint64).ravel()))
-            known, self._seen = len(self._seen), np.sort(keys)
-            if (self._seen[1:] == self._seen[:-1]).any():
-                repeats = np.delete(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
-                self._show(REPEATED, order, rows, int(np.flatnonzero(used)[repeats[0] - known]))
+            self._look_for_a_repeat(order, rows, pairs, used)
+
+    def _look_for_a_repeat(self, order: int, rows: LinkRows, pairs: Numbers, used: Flags) -> None:
+        self._searched += len(pairs)
+        known = len(self._seen)
+        keys = np.concatenate((self._seen, pairs.view(np.uint64).ravel()))
+        self._seen = np.sort(keys)
+        if (self._seen[1:] == self._seen[:-1]).any():
+            _, firsts = np.unique(keys, return_index=True)
+            repeats = np.delete(np.arange(len(keys)), firsts)
+            self._show(REPEATED, order, rows, int(np.flatnonzero(used)[repeats[0] - known]))
 
     def _show(self, kind: str, order: int, rows: LinkRows, row: int) -> None:
         if kind not in self.examples and rows.targets is not None:
             ends = " -> ".join(quoted(cells[row].strip()) for cells in (rows.sources, rows.targets))
-            self.examples[kind] = order, f"{rows.place(row)}: {ends}"
+            self.examples[kind] = _Example(order, f"{rows.place(row)}: {ends}")
 
     def flush(self) -> None:
         names = self._hosts.names()
@@ -137,7 +151,8 @@ def collect(
     A stream cannot be shared out to other machines, so this runs here even when the workers are a cluster.
     """
     local = isinstance(workers.executor, ThreadPoolExecutor)
-    threads = max(1, min(workers.jobs if local else 2, size >> 20))
+    most_threads = workers.jobs if local else _THREADS_BESIDE_A_CLUSTER
+    threads = max(1, min(most_threads, size // _FEWEST_BYTES_A_THREAD))
     collectors = [Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures) for n in range(threads)]
     turn, stop, orders = Lock(), Event(), count()
     failures: dict[int, Exception] = {}
@@ -169,7 +184,8 @@ def collect(
 
 def account(collectors: list[Collector], graph: RawGraph) -> None:
     def example(kind: str) -> str:
-        return min((each.examples[kind] for each in collectors if kind in each.examples), default=(0, ""))[1]
+        examples = [each.examples[kind] for each in collectors if kind in each.examples]
+        return min(examples).text if examples else ""
 
     graph.rows += sum(each.rows for each in collectors)
     graph.repeat_example = example(REPEATED)

@@ -5,8 +5,9 @@ Names decide the direction. Only a table without a header is taken to run from l
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wholinks.errors import InputError, quoted
 from wholinks.names import is_address
@@ -25,6 +26,10 @@ _STATE = ("linkstatus", "linkstate")
 _ID = re.compile(r"id|nodeid|node|index|vertex|name|")
 _LABEL = ("label", "host", "hostname", "domain", "url", "name")
 _NUMBER = re.compile(r"[0-9]+(?:\.0)?")
+_SEARCHED_COLUMNS = 500
+_SHOWN_COLUMNS, _SHOWN_CHARACTERS = 30, 40
+# A URL has its two slashes within so many characters.
+_LONGEST_SCHEME = 10
 
 
 class NoColumnsError(InputError):
@@ -50,10 +55,18 @@ def plain(name: str) -> str:
 
 def looks_like_host(cell: str) -> bool:
     """Stricter than the name rule, which takes any word or number."""
-    host = host_in(cell) if len(cell.split(maxsplit=1)) == 1 or "//" in cell[:10] else None
+    if "//" in cell[:_LONGEST_SCHEME]:
+        return host_in(cell) is not None
+    is_one_word = len(cell.split(maxsplit=1)) == 1
+    host = host_in(cell) if is_one_word else None
     if host is None:
         return False
-    return "//" in cell[:10] or is_address(host) or re.search(r"\.[a-z][a-z0-9-]+$", host) is not None
+    return is_address(host) or re.search(r"\.[a-z][a-z0-9-]+$", host) is not None
+
+
+def count_link_ends(row: Sequence[str], could_be_end: Callable[[str], bool] = looks_like_host) -> int:
+    """How many of a link's two ends the row could give."""
+    return min(2, sum(map(could_be_end, row[:_SEARCHED_COLUMNS])))
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -64,35 +77,50 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell.strip()) is not None
 
 
+class _Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
 class _Head:
     """A table's first rows, taken apart into a header and the data below it."""
 
     def __init__(self, table: Table, asked: Sequence[str] = ()) -> None:
         self.label = table.label
-        rows = [(at, row) for at, row in enumerate(table.head) if "".join(row).strip()]
-        body = [(at, row) for at, row in rows if not _is_comment(row)]
+        rows = [_Row(number, cells) for number, cells in enumerate(table.head) if "".join(cells).strip()]
+        body = [row for row in rows if not _is_comment(row.cells)]
         start = _first_data(body)
-        data = [row for at, row in body if at >= start]
+        data = [row.cells for row in body if row.number >= start]
         width = Counter(map(len, data)).most_common(1)[0][0] if data else 0
-        first_link = next((at for at, row in body if sum(map(looks_like_host, row[:500])) > 1), start)
-        named = [
-            (at, names)
-            for at, row in rows
-            if at <= max(start, first_link)
-            and _names_columns(names := _uncommented(row), asked)
-            and (len(names) == width or not _is_comment(row))
+        first_link = next((row.number for row in body if count_link_ends(row.cells) == 2), start)
+        known_headers = [
+            _Row(number, names)
+            for number, cells in rows
+            if number <= max(start, first_link)
+            and _names_columns(names := _uncommented(cells), asked)
+            and (len(names) == width or not _is_comment(cells))
         ]
-        filled = max((_filled(row) for row in data), default=0)
-        titles = [(at, row) for at, row in body if at < start and _filled(row) >= min(2, filled)]
-        found = rows[:1] if table.named else named[-1:] or [(at, row) for at, row in titles if len(row) >= width][-1:]
-        self.is_known = bool(named or table.named)
-        self.header = [name.strip() for name in found[0][1]] if found else None
-        self.skip = found[0][0] + 1 if found else _past_titles(body, start)
-        self.rows = [row for at, row in body if at >= self.skip]
+        if table.named:
+            headers = rows[:1]
+        elif known_headers:
+            headers = known_headers
+        else:
+            fewest_names = min(2, max(map(_filled, data), default=0))
+            titles = [row for row in body if row.number < start]
+            headers = [row for row in titles if _filled(row.cells) >= fewest_names and len(row.cells) >= width]
+        self.is_known = bool(known_headers or table.named)
+        self.header = [name.strip() for name in headers[-1].cells] if headers else None
+        self.skip = headers[-1].number + 1 if headers else _past_titles(body, start)
+        self.rows = [row.cells for row in body if row.number >= self.skip]
         self.width = len(self.header) if self.header else width
         self.names = [plain(name) for name in self.header or ()]
-        shares = [sum(map(looks_like_host, self.column(at))) for at in range(min(self.width, 500))]
-        self.hosts = [at for at, share in enumerate(shares) if share and 3 * share >= len(self.column(at))]
+        self.hosts = [at for at in range(min(self.width, _SEARCHED_COLUMNS)) if self._holds_hosts(at)]
+
+    def _holds_hosts(self, at: int) -> bool:
+        """Whether at least a third of the column's cells do."""
+        cells = self.column(at)
+        hosts = sum(map(looks_like_host, cells))
+        return hosts > 0 and 3 * hosts >= len(cells)
 
     def column(self, at: int) -> list[str]:
         return [row[at] for row in self.rows if at < len(row) and row[at].strip()]
@@ -120,7 +148,8 @@ class _Head:
 
     def refusal(self, cause: str, fix: str = "") -> NoColumnsError:
         fix = fix or "Say which columns hold the links with --columns SOURCE,TARGET, by name or by number from 1."
-        shown = ", ".join(quoted(cell, 40) for cell in (self.header or (self.rows or [[]])[0])[:30])
+        cells = self.header or next(iter(self.rows), [])
+        shown = ", ".join(quoted(cell, _SHOWN_CHARACTERS) for cell in cells[:_SHOWN_COLUMNS])
         return NoColumnsError(
             f"{self.label}: {cause}. Its {'columns are' if self.header else 'first row is'} {shown}. {fix}"
         )
@@ -149,29 +178,31 @@ def _is_pair(row: list[str]) -> bool:
     return len(row) > 1 and all(map(host_in, row[:2]))
 
 
-def _first_data(body: list[tuple[int, list[str]]]) -> int:
+def _first_data(body: list[_Row]) -> int:
     """The first row that has as many hosts, or else numbers, as most rows have."""
     for test in (looks_like_host, _is_number):
-        counts = [min(2, sum(map(test, row[:500]))) for _, row in body]
-        usual = 2 if 2 * counts.count(2) >= len(counts) - counts.count(0) and 2 in counts else 1
+        counts = [count_link_ends(row.cells, test) for row in body]
+        with_two, with_any = counts.count(2), len(counts) - counts.count(0)
+        usual = 2 if with_two and 2 * with_two >= with_any else 1
         first = next((at for at, count in enumerate(counts) if count >= usual), None)
         if first is None:
             continue
         # Rows with one host are data too, if they are as full as the first with two.
-        while first and counts[first - 1] and _filled(body[first - 1][1]) >= min(2, _filled(body[first][1])):
+        while first and counts[first - 1] and _filled(body[first - 1].cells) >= min(2, _filled(body[first].cells)):
             first -= 1
         # Names of one label are hosts too. A row of them is a header only if the table has no others like it.
-        pairs = [_is_pair(row) and not count for (_, row), count in zip(body, counts, strict=True)]
-        later = {cell.strip() for _, row in body[first:] for cell in row if not _is_number(cell)} - {""}
-        if first and pairs[first - 1] and (sum(pairs) > 1 or later.intersection(map(str.strip, body[first - 1][1]))):
-            first = pairs.index(True)
-        return body[first][0]
-    return next((at for at, row in body if _filled(row) > 1), body[0][0] if body else 0)
+        pairs = [_is_pair(row.cells) and not count for row, count in zip(body, counts, strict=True)]
+        if first and pairs[first - 1]:
+            later = {cell.strip() for row in body[first:] for cell in row.cells if not _is_number(cell)} - {""}
+            if sum(pairs) > 1 or later.intersection(map(str.strip, body[first - 1].cells)):
+                first = pairs.index(True)
+        return body[first].number
+    return next((row.number for row in body if _filled(row.cells) > 1), body[0].number if body else 0)
 
 
-def _past_titles(body: list[tuple[int, list[str]]], start: int) -> int:
+def _past_titles(body: list[_Row], start: int) -> int:
     """Without a header, a row above the data that has a host in it is a row, to be counted."""
-    return next((at for at, row in body if at < start and any(map(looks_like_host, row))), start)
+    return next((row.number for row in body if row.number < start and any(map(looks_like_host, row.cells))), start)
 
 
 def link_columns(
@@ -186,8 +217,10 @@ def link_columns(
         ends = [head.pick(name) for name in chosen if name]
         if len(set(ends)) < len(ends):
             raise head.refusal("the source and the target are the same column")
+    elif head.header:
+        ends = _by_names(head, target_given)
     else:
-        ends = _by_names(head, target_given) if head.header else _by_values(head)
+        ends = _by_values(head)
     if len(ends) < 2 and not target_given:
         raise head.refusal(
             "it has no target column", "If it lists the linkers of one host, --target HOST supplies that."
@@ -211,7 +244,10 @@ def _by_names(head: _Head, target_given: bool) -> list[int]:
         if source is None and (target is not None or link is not None):
             source = page
         if target is None and source is not None and not target_given:
-            target = link if link in head.hosts else page if page != source and page in head.hosts else None
+            if link in head.hosts:
+                target = link
+            elif page != source and page in head.hosts:
+                target = page
     if source is not None and target is not None:
         return [source, target]
     if target is None and source is not None and (target_given or len(head.hosts) < 2):
@@ -227,11 +263,12 @@ def _by_values(head: _Head) -> list[int]:
     if len(head.hosts) == 2:
         return head.hosts
     if len(head.hosts) == 1:
-        at = head.hosts[0]
-        words = (
-            [cell for cell in head.column(1 - at) if host_in(cell) and re.search("[a-zA-Z]", cell)] if at < 2 else []
-        )
-        return [0, 1] if head.width == 2 and 2 * len(words) > len(head.rows) else head.hosts
+        if head.width == 2:
+            # The other column is an end too if it is mostly names of one label.
+            words = [cell for cell in head.column(1 - head.hosts[0]) if host_in(cell) and re.search("[a-zA-Z]", cell)]
+            if 2 * len(words) > len(head.rows):
+                return [0, 1]
+        return head.hosts
     # Any word may be a host's name, so only its shape tells a list of them from prose.
     pairs = [
         row
@@ -254,4 +291,5 @@ def node_columns(table: Table) -> Layout:
         return head.layout([0, 0])
     if head.width < 2:
         raise head.refusal("a table of names needs two columns", "Give each row an id and a host name.")
-    return head.layout([ids[0] if ids else int(label == 0), label])
+    first_other = 1 if label == 0 else 0
+    return head.layout([ids[0] if ids else first_other, label])

@@ -26,7 +26,7 @@ def gdf_table(first: bytes, chunks: Iterator[bytes], label: str) -> Table:
             nodes = b"".join([*before, text[: found.start()]])
             edges = _section(text[found.start() :] + next(texts, b""), texts, label, nodes.count(b"\n") + 1)
             names = edges.head[0]
-            ends = ("1", "2") if not {"source", "target"} <= set(names) else ("source", "target")
+            ends = ("source", "target") if "source" in names and "target" in names else ("1", "2")
             return replace(edges, columns=ends, nodes=_section(nodes, iter(()), label, 1) if nodes.strip() else None)
         before.append(text)
     raise InputError(f"{label}: it holds no links: the GDF file has no line that begins with edgedef>.")

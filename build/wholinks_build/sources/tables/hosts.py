@@ -5,11 +5,11 @@ see, or else the cell up to the end of its authority. Only distinct keys that ar
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from wholinks.names import LONGEST_NAME, host_of
-from wholinks_build.csr.name_table import NameTable
+from wholinks_build.csr.name_table import NameTable, reverse_labels
+from wholinks_build.sources.tables.bits import trailing_zeros
 from wholinks_build.sources.tables.interner import Interner, Numbers, with_room
 from wholinks_build.sources.tables.table import Cells
 from wholinks_build.work.arrays import Bytes, Keys, Offsets, frozen, offsets_of
@@ -21,10 +21,11 @@ NOT_TEXT = -2
 
 # How spreadsheets, R, SQL and pandas write an empty cell. In lower case, most are host names that crawls do hold.
 _PLACEHOLDERS = {"NA", "NULL", "None", "NaN"}
-_EACH, _TOPS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+# A word holds 8 bytes, which are tested all at once.
+_EACH_BYTE, _TOP_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _HTTP, _HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
 _SEVEN_BYTES = np.uint64((1 << 56) - 1)
-_DOT, _SLASH = b"./"
+_HYPHEN, _DOT, _SLASH, _ZERO, _NINE, _UNDERSCORE, _A, _Z = b"-./09_az"
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
@@ -62,7 +63,7 @@ class Hosts:
 
     @property
     def size(self) -> int:
-        return self._keys.size + 5 * self._keys.count
+        return self._keys.size + (self._host_of_key.itemsize + self._kept.itemsize) * self._keys.count
 
     def number(self, cells: Cells) -> Numbers:
         known = self._keys.count
@@ -87,9 +88,10 @@ class Hosts:
     def names(self) -> NameTable:
         """Reversed, by number. A number that is no kept host has an empty name."""
         keys = self._keys.strings()
-        offsets = offsets_of((keys.stops - keys.starts) * self._kept[: len(keys)])
+        lengths = np.where(self._kept[: len(keys)], keys.stops - keys.starts, 0)
+        offsets = offsets_of(lengths)
         text = np.empty(offsets[-1], np.uint8)
-        _reverse_labels(frozen(keys.data), keys.starts, offsets, text)
+        reverse_labels(frozen(keys.data), keys.starts, lengths, text, offsets)
         return NameTable(text, offsets)
 
     def _add(self, cells: Cells) -> Numbers:
@@ -109,15 +111,19 @@ def _garbled(text: str) -> bool:
 @kernel
 def _between(word: np.uint64, low: int, high: int) -> np.uint64:
     """Sets the top bit of each byte from `low` to `high`. No byte may have it set already."""
-    return (word + _EACH * np.uint64(128 - low)) & ~(word + _EACH * np.uint64(127 - high))
+    from_low = word + _EACH_BYTE * np.uint64(128 - low)
+    above_high = word + _EACH_BYTE * np.uint64(127 - high)
+    return from_low & ~above_high
 
 
 @kernel
 def _plain_bytes(word: np.uint64) -> int:
     """How many of the 8 bytes, from the first on, are among `-.`, `0-9`, `_` and `a-z`."""
-    low = word & ~_TOPS
-    plain = _between(low, 45, 46) | _between(low, 48, 57) | _between(low, 95, 95) | _between(low, 97, 122)
-    return int(np.int64(trailing_zeros((~plain | word) & _TOPS))) >> 3
+    low = word & ~_TOP_BITS
+    plain = _between(low, _HYPHEN, _DOT) | _between(low, _UNDERSCORE, _UNDERSCORE)
+    plain |= _between(low, _ZERO, _NINE) | _between(low, _A, _Z)
+    others = (~plain | word) & _TOP_BITS
+    return int(trailing_zeros(others)) >> 3
 
 
 @kernel
@@ -130,7 +136,12 @@ def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bo
             stop -= 1
         if to_hosts:
             word = words[np.uint64(start)]
-            name = end = min(stop, start + 8 * (word == _HTTPS) + 7 * (word & _SEVEN_BYTES == _HTTP))
+            scheme_length = 0
+            if word == _HTTPS:
+                scheme_length = 8
+            elif (word & _SEVEN_BYTES) == _HTTP:
+                scheme_length = 7
+            name = end = min(stop, start + scheme_length)
             step = 8
             while step == 8 and end < stop:
                 step = _plain_bytes(words[np.uint64(end)])
@@ -160,18 +171,3 @@ def _are_names(data: Bytes, starts: Offsets, stops: Offsets) -> NDArray[np.bool_
             in_label = data[at] != _DOT
         answers[row] = fits and in_label
     return answers
-
-
-@kernel
-def _reverse_labels(data: Bytes, starts: Offsets, offsets: Offsets, text: Bytes) -> None:
-    for row in range(len(starts)):
-        start, out = starts[row], offsets[row]
-        end = start + offsets[row + 1] - out
-        for at in range(end - 1, start - 2, -1):
-            if at < start or data[np.uint64(at)] == _DOT:
-                for byte in range(at + 1, end):
-                    text[np.uint64(out)] = data[np.uint64(byte)]
-                    out += 1
-                if at >= start:
-                    text[np.uint64(out)] = _DOT
-                out, end = out + 1, at

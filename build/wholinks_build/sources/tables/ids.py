@@ -12,9 +12,9 @@ def as_ids(cells: Cells) -> Cells:
     """pandas writes the id 12 as 12.0 when its column has a gap."""
     cells = trimmed(cells)
     data, stops = cells.data, cells.stops
-    pointed = (data.take(stops - 2) == ord(".")) & (data.take(stops - 1) == ord("0")) & (stops - cells.starts > 2)
-    stops = stops - 2 * pointed
-    return Cells(data, cells.starts, stops, cells.bare)
+    ends_in_point_zero = (data.take(stops - 2) == ord(".")) & (data.take(stops - 1) == ord("0"))
+    ends_in_point_zero &= stops - cells.starts > 2
+    return Cells(data, cells.starts, np.where(ends_in_point_zero, stops - 2, stops), cells.bare)
 
 
 class IdNames:
@@ -26,6 +26,7 @@ class IdNames:
         names = Interner()
         given = [names.add(trimmed(rows.columns[1])) for rows in batches]
         name_of_id = np.zeros(self._ids.count, np.int32)
+        # Backwards, so that an id's first name is the one that stays.
         for ids, own in zip(reversed(numbers), reversed(given), strict=True):
             name_of_id[ids[::-1]] = own[::-1]
         for rows, ids, own in zip(batches, numbers, given, strict=True):

@@ -16,24 +16,27 @@ from wholinks_build.work.kernel import kernel
 Numbers = NDArray[np.int32]
 
 _ONE, _HALF, _LOWER = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
+_FIRST_SIZE = 1 << 10
+# Odd multipliers whose bits are well spread.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIXES = np.array([_MIX, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
 # Numbers do not depend on it. It keeps a prepared file from filling one run of slots.
 _SEED = np.uint64(secrets.randbits(64))
+# Strings are looked up so many at a time.
 _GROUP = 256
 # A string's first words are handled all at once, whatever its length: a loop's end would be mispredicted.
 _WORDS = 4
-_MASKS = np.array(
-    [[(1 << 8 * min(8, max(0, size - 8 * at))) - 1 for at in range(_WORDS)] for size in range(33)], np.uint64
-)
-_MIXES = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
+_HEAD_BYTES = 8 * _WORDS
+# Row `n` keeps the first `n` bytes of those words.
+_MASKS = np.array([np.frombuffer((b"\xff" * n).ljust(_HEAD_BYTES, b"\0"), np.uint64) for n in range(_HEAD_BYTES + 1)])
 
 
 class Interner:
     def __init__(self) -> None:
         self.count = 0
-        self._slots = np.zeros(1 << 10, np.uint64)
-        self._arena = np.zeros(1 << 10, np.uint64)
-        self._places = np.zeros(1 << 10, np.int64)
+        self._slots = np.zeros(_FIRST_SIZE, np.uint64)
+        self._arena = np.zeros(_FIRST_SIZE, np.uint64)
+        self._places = np.zeros(_FIRST_SIZE, np.int64)
         self._filled = 1
 
     @property
@@ -50,12 +53,13 @@ class Interner:
         words = 2 * len(cells) + int(cells.stops.sum() - cells.starts.sum()) // 8
         self._arena = with_room(self._arena, self._filled + words + 2 * _WORDS)
         self._places = with_room(self._places, most)
-        numbers, self.count, self._filled = self._look_up(cells, True)
+        numbers, self.count, self._filled = self._look_up(cells, insert=True)
         return numbers
 
     def find(self, cells: Cells) -> Numbers:
         """-1 for a string that was never added. Several threads may call this at once."""
-        return self._look_up(cells, False)[0]
+        numbers, _, _ = self._look_up(cells, insert=False)
+        return numbers
 
     def strings(self, first: int = 0) -> Cells:
         places = self._places[first : self.count]
@@ -85,6 +89,7 @@ def _first_bytes(word: np.uint64, count: int) -> np.uint64:
 
 @kernel
 def _home(hashed: np.uint64, slots: int) -> np.uint64:
+    """The slot where the search for a hash starts."""
     return ((hashed >> _HALF) * np.uint64(slots)) >> _HALF
 
 
@@ -102,6 +107,7 @@ def _intern(
     insert: bool,
     numbers: Numbers,
 ) -> tuple[int, int, np.uint64]:
+    """Returns the new `count` and `filled`, and a sum that only keeps the compiler from dropping the prefetches."""
     last = np.uint64(len(slots) - 1)
     hashes, likely, rows = np.empty(_GROUP, np.uint64), np.empty(_GROUP, np.uint64), np.empty(_GROUP + 1, np.int64)
     heads = np.zeros((_GROUP + 1, _WORDS), np.uint64)
@@ -112,9 +118,9 @@ def _intern(
         for row in range(first, stop):
             start = starts[np.uint64(row)]
             length = stops[np.uint64(row)] - start
-            differs = np.uint64((length != before) | (length > 8 * _WORDS))
+            differs = np.uint64((length != before) | (length > _HEAD_BYTES))
             for at in range(_WORDS):
-                word = words[np.uint64(start + 8 * at)] & _MASKS[np.uint64(min(length, 8 * _WORDS)), at]
+                word = words[np.uint64(start + 8 * at)] & _MASKS[np.uint64(min(length, _HEAD_BYTES)), at]
                 differs |= word ^ heads[np.uint64(size), at]
                 heads[np.uint64(size + 1), at] = word
             rows[np.uint64(size)], before = row, length
@@ -124,8 +130,8 @@ def _intern(
             hashed, row = np.uint64(0), rows[item]
             for at in range(_WORDS):
                 mixed = (heads[item + 1, at] ^ seed) * _MIXES[at]
-                hashed += mixed ^ mixed >> _HALF
-            for at in range(starts[row] + 8 * _WORDS, stops[row], 8):
+                hashed += mixed ^ (mixed >> _HALF)
+            for at in range(starts[row] + _HEAD_BYTES, stops[row], 8):
                 hashed = (hashed ^ _first_bytes(words[at], stops[row] - at)) * _MIX
                 hashed ^= hashed >> _HALF
             hashes[item] = hashed * _MIX
@@ -146,12 +152,13 @@ def _intern(
             slot, number = likely[item], -1
             while slots[slot]:
                 entry = slots[slot] & _LOWER
-                if (slots[slot] ^ hashed) >> _HALF == 0 and arena[entry] & _LOWER == np.uint64(length):
+                same_hash = ((slots[slot] ^ hashed) >> _HALF) == 0
+                if same_hash and (arena[entry] & _LOWER) == np.uint64(length):
                     differs = np.uint64(0)
                     for at in range(_WORDS):
-                        mask = _MASKS[np.uint64(min(length, 8 * _WORDS)), at]
-                        differs |= arena[entry + np.uint64(at + 1)] & mask ^ heads[item + 1, at]
-                    for at in range(8 * _WORDS, length, 8):
+                        mask = _MASKS[np.uint64(min(length, _HEAD_BYTES)), at]
+                        differs |= (arena[entry + np.uint64(at + 1)] & mask) ^ heads[item + 1, at]
+                    for at in range(_HEAD_BYTES, length, 8):
                         differs |= arena[entry + np.uint64(at // 8 + 1)] ^ _first_bytes(words[start + at], length - at)
                     if not differs:
                         number = int(np.int64(arena[entry] >> _HALF))
@@ -160,7 +167,7 @@ def _intern(
             if number < 0 and insert:
                 number, places[count] = count, filled
                 slots[slot] = (hashed & ~_LOWER) | np.uint64(filled)
-                arena[filled] = np.uint64(count << 32 | length)
+                arena[filled] = (np.uint64(count) << _HALF) | np.uint64(length)
                 count, filled = count + 1, filled + 1
                 for at in range(0, length, 8):
                     arena[filled] = _first_bytes(words[np.uint64(start + at)], length - at)

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,11 @@ def read_lists(
     account(collectors, graph)
 
 
+class _Refusal(NamedTuple):
+    label: str
+    error: NoColumnsError
+
+
 @dataclass(frozen=True)
 class _Reader:
     options: SourceOptions
@@ -63,7 +69,8 @@ class _Reader:
 
     def _member(self, member: Member, names: IdNames | None) -> Iterator[LinkBatch]:
         options = self.options
-        refusals, any_read = [], False
+        refusals: list[_Refusal] = []
+        any_read = False
         for table in tables(member, self.scratch, self.advance):
             if len(table.head) < HEAD_ROWS and not any("".join(row).strip() for row in table.head):
                 continue
@@ -72,13 +79,13 @@ class _Reader:
                 if columns and table.optional and columns.numbered and columns.layout.header is None:
                     raise NoColumnsError(f"{table.label}: it holds no links.")
             except NoColumnsError as refusal:
-                refusals.append((table.label, refusal))
+                refusals.append(_Refusal(table.label, refusal))
                 continue
             any_read = True
             if columns:
                 yield from self._table(table, columns, names)
         if refusals and not any_read:
-            raise refusals[0][1]
+            raise refusals[0].error
         self.notes.extend(f"Passed over, as it has no link columns: {label}." for label, _ in refusals)
         if not any_read and not self.allow_empty:
             raise InputError(f"{member.label}: it holds no links: it is empty.")
@@ -115,11 +122,14 @@ def _declared(nodes: list[Rows]) -> Iterator[LinkBatch]:
 
 def _links(batch: Batch, columns: LinkColumns, names: IdNames | None, target: Cells | None) -> LinkRows:
     rows = batch()
-    ends = [names.named(rows, at) if names else rows.columns[at] for at in range(1 + columns.has_target)]
-    if columns.numbered and not names:
+    ends = rows.columns[: 2 if columns.has_target else 1]
+    if names:
+        ends = [names.named(rows, at) for at in range(len(ends))]
+    elif columns.numbered:
         ends = [as_ids(cells) for cells in ends]
     if target is not None:
         ends.append(target.take(np.zeros(len(ends[0]), np.int64)))
     layout = columns.layout
     header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
-    return LinkRows(ends[0], ends[1], rows.place, lost_rows(rows, columns.lost) if columns.lost else None, header)
+    lost = lost_rows(rows, columns.lost) if columns.lost else None
+    return LinkRows(ends[0], ends[1], rows.place, lost, header)

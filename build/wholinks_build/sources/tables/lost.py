@@ -35,4 +35,7 @@ def _is_lost(value: str, column: str) -> bool | None:
         return True
     if re.fullmatch(_NO, value) or value == column or column in ("linkstatus", "linkstate"):
         return False
-    return True if column in ("loststatus", "lostreason") or re.search(r"\d", value) else None
+    is_reason, is_date = column in ("loststatus", "lostreason"), re.search(r"\d", value)
+    if is_reason or is_date:
+        return True
+    return None

@@ -19,6 +19,7 @@ from wholinks_build.sources.tables.text import utf8_chunks
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SNIFFED_BYTES = 4096
 _HTML = rb"(?is)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)"
 _NOT_LISTS = {
     _HTML: "it is an HTML page, not a link list. A download may have failed",
@@ -45,17 +46,15 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
                 file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
                 shutil.copyfileobj(stream, file)
             file.seek(0)
-            yield from [parquet_table(file, label)] if start == _PARQUET else sheets(file, label)
+            if start == _PARQUET:
+                yield parquet_table(file, label)
+            else:
+                yield from sheets(file, label)
             return
         chunks = utf8_chunks(stream)
-        first = b""
-        # The head must be whole lines, however long they are.
-        while (
-            first.count(b"\n") <= HEAD_ROWS and len(first) <= LONGEST_LINE and (more := next(chunks, None)) is not None
-        ):
-            first += more
+        first = _head_text(chunks)
         for pattern, cause in _NOT_LISTS.items():
-            if re.match(pattern, first[:4096]):
+            if re.match(pattern, first[:_SNIFFED_BYTES]):
                 raise InputError(f"{label}: {cause}.")
         if re.match(rb'\s*(?:\{|[^\n]*\n\{")', first):
             yield json_table(first, chunks, label)
@@ -63,3 +62,13 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
             yield gdf_table(first, chunks, label)
         else:
             yield delimited_table(first, chunks, label)
+
+
+def _head_text(chunks: Iterator[bytes]) -> bytes:
+    """Enough chunks for the head to be whole lines, however long they are."""
+    text = b""
+    for chunk in chunks:
+        text += chunk
+        if text.count(b"\n") > HEAD_ROWS or len(text) > LONGEST_LINE:
+            break
+    return text

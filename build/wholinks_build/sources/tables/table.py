@@ -9,7 +9,8 @@ import numpy as np
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, offsets_of
 
 HEAD_ROWS = 200
-PADDING = bytes(40)
+# The interner reads four words from a cell's start, and one more may begin at its end.
+PADDING = bytes(5 * 8)
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,9 @@ class Table:
 
 def cell_text(value: object) -> str:
     """A value from JSON, Parquet or a sheet, as CSV would have it. Sheets hold every number as a float."""
-    return (
-        ""
-        if value is None or value != value
-        else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    )
+    is_nan = value != value
+    if value is None or is_nan:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)

@@ -17,6 +17,8 @@ from wholinks_build.sources.limits import LONGEST_LINE, MIB
 BLOCK = MIB
 NEWLINE = ord("\n")
 _LIMIT = f"the limit of {LONGEST_LINE // MIB} MiB"
+_SAMPLE = 1 << 16
+_DOS_END_OF_FILE = b"\x1a"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def utf8_chunks(stream: io.BufferedReader) -> Iterator[bytes]:
     first = next(chunks, b"")
     chunks = chain([first], chunks)
     # Excel for Mac ends rows with a carriage return alone, and has newlines only inside cells.
-    if first.count(b"\r", 0, 1 << 16) > 2 * first.count(b"\n", 0, 1 << 16) + first.count(b"\r\r\n", 0, 1 << 16):
+    sample = first[:_SAMPLE]
+    if sample.count(b"\r") > 2 * sample.count(b"\n") + sample.count(b"\r\r\n"):
         return (chunk.replace(b"\r", b"\n") for chunk in chunks)
     return chunks
 
@@ -72,7 +75,7 @@ def blocks(
             line += block.line_count
             yield block
     if rest:
-        yield _block(rest.removesuffix(b"\x1a").removesuffix(b"\n") + b"\n", label, line)  # DOS ends files with 1A.
+        yield _block(rest.removesuffix(_DOS_END_OF_FILE).removesuffix(b"\n") + b"\n", label, line)
 
 
 def refuse_long_lines(text: bytes, label: str, line: int) -> None:
