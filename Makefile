@@ -44,6 +44,7 @@ lint: $(VENV)/.lint node_modules/.installed ## Run the linters and the type chec
 	ruff check
 	ruff format --check
 	mypy
+	lint-imports --no-cache
 	$(NPM) run --silent lint
 	$(NPM) run --silent types
 

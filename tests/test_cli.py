@@ -6,7 +6,6 @@ import json
 import subprocess
 import sys
 import urllib.request
-from pathlib import Path
 
 import pytest
 
@@ -134,9 +133,3 @@ def test_a_lookup_imports_neither_numpy_nor_the_pipeline(built):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "wholinks.client" in imported
     assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.csr"}
-
-
-def test_the_reader_never_imports_the_builder():
-    sources = list((Path(__file__).parents[1] / "site").rglob("*.py"))
-    assert sources
-    assert not [path for path in sources if "wholinks_build" in path.read_text()]

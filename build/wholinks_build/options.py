@@ -8,19 +8,9 @@ from typing import Any
 from wholinks.errors import InputError, quoted
 from wholinks.format.dates import parse_date
 from wholinks.format.manifest import TEXTS
+from wholinks_build.output.options import SiteOptions
 from wholinks_build.sources.options import SourceOptions
-
-_UNITS = {
-    "": 1,
-    "k": 10**3,
-    "m": 10**6,
-    "g": 10**9,
-    "t": 10**12,
-    "ki": 1 << 10,
-    "mi": 1 << 20,
-    "gi": 1 << 30,
-    "ti": 1 << 40,
-}
+from wholinks_build.work.sizes import parse_size
 
 
 @dataclass(frozen=True)
@@ -42,18 +32,10 @@ class BuildOptions:
     drop: Path | None = None
     no_drop: bool = False
 
-    host: str | None = None
     release: str | None = None
     date: str | None = None
     keep: int | None = None
-    title: str | None = None
-    description: str | None = None
-    creator: str | None = None
-    license: str | None = None
-    base_url: str | None = None
-    data_url: str | None = None
-    templates: str | Path | None = None
-    """The empty text goes back to the built-in ones."""
+    site: SiteOptions = field(default_factory=SiteOptions)
 
     @classmethod
     def of(cls, **given: Any) -> "BuildOptions":
@@ -68,11 +50,10 @@ class BuildOptions:
         for name in given.keys() & set(TEXTS):
             _require_text(name, given[name])
         if isinstance(given.get("memory"), str):
-            given["memory"] = _size(given["memory"])
-        reading = SourceOptions(
-            **{each.name: given.pop(each.name) for each in fields(SourceOptions) if each.name in given}
-        )
-        return cls(reading=reading, **given)
+            given["memory"] = parse_size(given["memory"])
+        for name, group in (("reading", SourceOptions), ("site", SiteOptions)):
+            given[name] = group(**{each.name: given.pop(each.name) for each in fields(group) if each.name in given})
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.top is not None and self.around:
@@ -97,13 +78,6 @@ def _require_text(name: str, text: str) -> None:
     """Python hands over each byte of an argument that it cannot decode as a lone surrogate."""
     if found := re.search("[\ud800-\udfff]", text):
         raise InputError(f"--{name} is not UTF-8, at character {found.start() + 1}. Check your terminal's encoding.")
-
-
-def _size(text: str) -> int:
-    found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(|[kmgt]i?)b?", text.strip().lower())
-    if found is None:
-        raise InputError(f"{quoted(text)} is not a size. Write one such as 4GB or 500MB.")
-    return int(float(found[1]) * _UNITS[found[2]])
 
 
 def _folder_url(name: str, url: str) -> str:

@@ -4,9 +4,9 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wholinks.format.manifest import GraphEntry, Release, data_files
-from wholinks.info import size_text
-from wholinks_build.csr.files import Facts, IndexFiles
+from wholinks.format.manifest import Release, data_files
+from wholinks.info import graph_text, size_text
+from wholinks_build.csr.files import IndexFiles
 from wholinks_build.indexing.raw import LeftOut, RawGraph
 from wholinks_build.output.history import History
 
@@ -30,7 +30,7 @@ class Summary:
         lines = [
             *notes,
             f"Built the index {output}, {size_text(size)}:",
-            f"  {_graph(facts)}",
+            f"  {graph_text(facts)}",
             f"Next: wholinks build {shlex.quote(str(output))} -o SITE",
         ]
         return cls(output, facts["hosts"], facts["links"], size, lines)
@@ -42,15 +42,10 @@ class Summary:
         lines = [
             *notes,
             f"Built the site {output}, with {size_text(size)} of data:",
-            *(f"  {line}" for line in [*map(_graph, built["graphs"]), *history.lines()]),
+            *(f"  {line}" for line in [*map(graph_text, built["graphs"]), *history.lines()]),
             f"Next: wholinks serve {shlex.quote(str(output))}",
         ]
         return cls(output, first["hosts"], first["links"], size, lines)
-
-
-def _graph(graph: Facts | GraphEntry) -> str:
-    cut = f", cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,}" if "cut" in graph else ""
-    return f"{graph['hosts']:,} {graph['level']}s and {graph['links']:,} links{cut}, ranked by {graph['ranking']}"
 
 
 def rows_read(raw: RawGraph, used: int) -> list[str]:

@@ -1,9 +1,11 @@
 """What a site says of itself: provenance, counts and sizes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from wholinks.format.dates import release_date
 from wholinks.format.manifest import GraphEntry, Manifest, Release, data_files
+from wholinks.wording import counted
 
 COMMON_CRAWL_TERMS = "https://commoncrawl.org/terms-of-use"
 
@@ -40,6 +42,13 @@ def _graph_info(graph: GraphEntry) -> dict[str, Any]:
         "streams": streams,
         "bits_per_link": round(8 * sum(streams.values()) / graph["links"], 2) if graph["links"] else None,
     }
+
+
+def graph_text(graph: Mapping[str, Any]) -> str:
+    """Of a graph's entry in a manifest, or of an index's facts."""
+    cut = f", cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,}" if "cut" in graph else ""
+    counts = f"{counted(graph['hosts'], graph['level'])} and {counted(graph['links'], 'link')}"
+    return f"{counts}{cut}, ranked by {graph['ranking']}"
 
 
 def size_text(size: float) -> str:

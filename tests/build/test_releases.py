@@ -16,7 +16,7 @@ import wholinks
 from bench.generator import Release
 from sources.warcs import response
 from support.graphs import command, files_in, random_links, run, write_links
-from support.inspection import names_of, releases_of
+from support.inspection import links_of, names_of, releases_of
 from support.workers import interrupted
 from wholinks.format.dates import common_crawl_date, date_in, parse_date
 from wholinks_build import Index, build_index, build_site
@@ -96,6 +96,9 @@ def test_where_a_date_comes_from():
         ("01-02-2024", "2024"),
         ("expo2020.com", None),
         ("top-100000", None),
+        ("top-2000", None),
+        ("2026-9", "2026-09"),
+        ("links-09-2026", "2026-09"),
         ("mayor-links", None),
     ],
 )
@@ -165,10 +168,38 @@ def test_only_edit_and_rebuild_replaces_without_a_name():
     assert releases_of("site") == {"links~2": links(5), "other": links(6), "links": links(3)}
 
 
-def test_another_date_is_another_release():
-    build("jan/links.csv", 1, date="2026-01")
-    build("feb/links.csv", 2, date="2026-02")
+@pytest.mark.parametrize("dates", [("2026-01", "2026-02"), (None, "2026-02"), ("2026-01", None)])
+def test_another_date_is_another_release(dates):
+    build("jan/links.csv", 1, date=dates[0])
+    build("feb/links.csv", 2, date=dates[1])
     assert list(releases_of("site").values()) == [links(2), links(1)]
+
+
+def test_a_crawl_of_other_days_is_another_release():
+    for day in ("2026-11-02", "2026-03-02"):
+        Path("crawl.warc").write_bytes(response("http://a.org/", "<a href=//b.org>", day=day))
+        build_site("crawl.warc", "site")
+    assert names_of("site") == ["crawl", "crawl~2"]
+
+
+def test_the_same_file_read_or_cut_another_way_is_other_data():
+    Path("linkers.csv").write_text("Site,Linking pages\nx.com,3\ny.com,4\n")
+    for target in ("a.com", "b.com", "b.com"):
+        build_site("linkers.csv", "site", target=target, keep=12)
+    assert [{target for _, target in found} for found in releases_of("site").values()] == [{"b.com"}, {"a.com"}]
+    hosts = sorted({source for source, _ in links(1)})
+    for listed, releases in [(hosts[:1], 1), (hosts[:2], 1), (hosts[-1:], 2)]:
+        Path("around").write_text("\n".join(listed))
+        build_site(source("jan.tsv", 1), "cuts", around="around", keep=12)
+        assert len(names_of("cuts")) == releases
+
+
+def test_keep_removes_nothing_on_half_a_date():
+    for month in (11, 12):
+        build(f"2026-{month}.tsv", month)
+    with pytest.raises(wholinks.InputError, match=r"dated only 2026.*--date"):
+        build("01-02-2026.tsv", 1, keep=2)
+    assert "(dated 2000; --date gives another)" in build("best-2000.tsv", 2, keep=2)
 
 
 def test_an_edited_index_is_other_data():
@@ -181,12 +212,14 @@ def test_an_edited_index_is_other_data():
     assert list(releases_of("site").values()) == [links(1) | {("new.org", "newer.org")}, links(1)]
 
 
-def test_a_cut_from_elsewhere_does_not_replace_the_whole():
+@pytest.mark.parametrize("less", [{"top": 3}, {"level": "domain"}])
+def test_a_lesser_copy_does_not_replace_the_whole(less):
     build("jan.tsv", 1)
-    build("feb.tsv", 2)
-    build_site("site#jan", "cut", top=3)
-    build_site("cut", "site")
-    assert releases_of("site")["jan"] == links(1)
+    build_site("site", "copy", **less)
+    build_site("copy", "site")
+    assert names_of("site") == ["jan~2", "jan"]
+    assert releases_of("copy", "domain")["jan"] == links_of(wholinks.open("site"), level="domain")
+    assert links_of(wholinks.open("site"), "jan") == links(1)
 
 
 @pytest.mark.parametrize("stages", [35, 70, 100])

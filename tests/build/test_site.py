@@ -10,7 +10,7 @@ from support.graphs import files_in, hosts_of, neighbours, random_links, read_li
 from support.workers import cramped
 from wholinks.engine.asking import ask
 from wholinks.fetch.query import together
-from wholinks_build import build_index, build_site, building
+from wholinks_build import build_index, build_site, job
 from wholinks_build.csr.files import Csr, IndexFiles
 from wholinks_build.shards import cards
 from wholinks_build.shards import graph as shards
@@ -86,7 +86,7 @@ def test_the_data_does_not_depend_on_jobs_or_memory(tmp_path, monkeypatch, sourc
         Release(20_000, 300_000).write(tmp_path / source, parts=6)
     build_site(tmp_path / source, tmp_path / "one", jobs=1)
     build_site(tmp_path / source, tmp_path / "five", jobs=5, memory="600MB")
-    monkeypatch.setattr(building, "start_workers", lambda *_: cramped(150_000, jobs=3))
+    monkeypatch.setattr(job, "start_workers", lambda *_: cramped(150_000, jobs=3))
     build_site(tmp_path / source, tmp_path / "cramped")
     assert files_in(tmp_path / "one") == files_in(tmp_path / "five") == files_in(tmp_path / "cramped")
 

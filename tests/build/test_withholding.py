@@ -100,6 +100,7 @@ def test_a_withheld_link_does_not_count_as_cut():
         "1,https://a.org/\n2,https://b.org/\n",
         'Client\tHomepage\nAlder, Inc.\t"https://a.org/a b"\n"Birch"\t<https://b.org>\n',
         "# asked in May\n*.a.org  # by mail\n.b.org,\n",
+        'requester,note,url\nd.com,"case #12",a.org\nSecret #1,,b.org\n',
         "sep=;\nurl;note\na.org;see c.org\nurl;note\nb.org;\n",
     ],
 )
@@ -135,6 +136,37 @@ def test_a_doubtful_line_is_refused_by_cause(option, line, cause):
         build("jan", **{option: "list"})
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("ticket,url\n#12,a.org\n13,b.org", 2), ("a.org asked by phone, May\nb.org,June", 1), ("a,org\nb.org", 1)],
+)
+def test_no_row_is_passed_over_on_a_guess(text, line):
+    Path("list").write_text(text)
+    with pytest.raises(wholinks.InputError, match=f"list, line {line}: "):
+        read_host_list(Path("list"))
+
+
+def test_a_release_with_nothing_left_is_removed():
+    build("only", {("a.qzxq.org", "qzxq.org")})
+    build("jan")
+    assert "Release removed: only" in str(build_site("site", "site", drop="drop"))
+    assert releases_of("site") == {"jan": PUBLIC}
+
+
+def test_links_that_a_domain_keeps_are_pointed_out():
+    build("jan", level="domain")
+    Path("drop").write_text("blog.qzxq.org")
+    said = str(build_site("site", "site", drop="drop"))
+    assert ("may still count for their domains in jan" in said, "mistyped" in said) == (True, False)
+
+
+def test_a_cut_does_not_name_a_withheld_site_that_it_was_made_around():
+    Path("around").write_text(f"{SOME[0]}\nqzxq.org\nunlinked.qzxq.org")
+    build("jan", around="around")
+    build("feb", around="around", drop="drop")
+    assert not holders(Path("site"), "qzxq")
+
+
 def test_entries_that_match_nothing_are_named():
     build("jan", LINKS | {("old.org", "qzxq.org")})
     Path("drop").write_text("qzxq.org\nqxzq.org\nold.org\n")
@@ -155,6 +187,9 @@ def test_entries_that_match_nothing_are_named():
         ("xn--bcher-kva.de", "withheld"),
         ("ru-sites", "ru-sites"),
         ("alder.ru", "withheld"),
+        ("t.co.domains.csv", "withheld.domains.csv"),
+        ("https%3A%2F%2Ft.co%2F.csv", "https%3A%2F%2Fwithheld%2F.csv"),
+        ("t.co2026.csv", "withheld2026.csv"),
     ],
 )
 def test_only_whole_names_are_blanked(text, blanked):

@@ -184,6 +184,16 @@ def test_a_job_that_starts_from_an_empty_folder_cannot_forget_the_list(storage, 
     assert holders(storage)
 
 
+def test_a_folder_with_an_older_list_cannot_undo_a_take_down(storage, tmp_path):
+    for name, listed in (("new", WITHHELD), ("old", "other.org")):
+        (tmp_path / f"{name}.txt").write_text(listed)
+        site_of(linked(1), tmp_path / name, top=40, drop=tmp_path / f"{name}.txt")
+    for _ in range(2):
+        send(tmp_path / "new/site", storage)
+    with pytest.raises(InputError, match="withholds"):
+        send(tmp_path / "old/site", storage)
+
+
 def test_dates_and_namesakes_count_in_a_bucket_as_in_a_folder(storage, tmp_path):
     for number, date in [(1, "2026-11"), (2, "2026-12"), (3, "2026-09"), (4, "2026-10"), (2, "2026-12")]:
         send(site_of(other_links(number), tmp_path / str(number), date=date), storage, keep=3)

@@ -1,14 +1,13 @@
 """A small graph with something for every view, and a server that keeps a log."""
 
-import mimetypes
 import random
-import re
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support import servers
+from support.graphs import write_links
 from wholinks_build import build_site
 
 HUB, RIVAL, OTHER = "hub.com", "rival.org", "other.net"
@@ -30,11 +29,6 @@ def small_links(release="new"):
     return {(source, target) for source, target in links if source != target}
 
 
-def write_links(path, links):
-    path.write_text("".join(f"{source}\t{target}\n" for source, target in sorted(links)))
-    return path
-
-
 def build(source, folder, **options):
     build_site(source, folder, **options)
     return folder
@@ -53,58 +47,29 @@ def small_site(scratch):
     return scratch / "site"
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        server, name = self.server, self.path.partition("?")[0].removeprefix("/under/a/path/")
-        status, path = 200, server.folder / name
-        if "Range" in self.headers:
-            server.ranges_pass.wait(30)
-        if name.endswith(".bin") and name.startswith("runtime/"):
-            server.runtime_passes.wait(30)
-        body = path.read_bytes() if path.is_file() and not name.endswith(server.missing) else None
-        if body is None:
-            status, body = 404, b""
-        elif asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
-            status, body = 206, body[int(asked[1]) : int(asked[2]) + 1]
-        server.log.append((name, status, len(body)))
-        self.send_response(status)
-        headers = {"Content-Type": mimetypes.guess_type(name)[0] or "application/octet-stream", **server.headers}
-        for header, value in {**headers, "Content-Length": len(body)}.items():
-            self.send_header(header, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-    def handle_error(self, *_):
-        pass  # A closed tab drops its connections.
-
-
 @contextmanager
 def serve(folder, headers=(), missing=()):
-    """It never compresses. Clearing `ranges_pass` or `runtime_passes` holds those replies back."""
-    server = _Server(("127.0.0.1", 0), _Handler)
-    server.folder, server.headers, server.missing, server.log = folder, dict(headers), tuple(missing), []
-    server.ranges_pass, server.runtime_passes = threading.Event(), threading.Event()
-    server.ranges_pass.set()
-    server.runtime_passes.set()
-    server.url = f"http://127.0.0.1:{server.server_port}/under/a/path/"
-    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    try:
-        yield server
-    finally:
-        server.ranges_pass.set()
-        server.runtime_passes.set()
-        server.shutdown()
-        server.server_close()
+    """The test host under a path, with nothing cached. Clearing `ranges_pass` or `runtime_passes` holds those back."""
+    ranges_pass, runtime_passes = threading.Event(), threading.Event()
+
+    def as_told(exchange):
+        if exchange.range:
+            ranges_pass.wait(30)
+        if exchange.name.startswith("runtime/") and exchange.name.endswith(".bin"):
+            runtime_passes.wait(30)
+        if exchange.name.endswith(tuple(missing)):
+            exchange.refuse(404, b"")
+        exchange.headers = {"Content-Type": exchange.headers.get("Content-Type", "text/plain"), **dict(headers)}
+
+    with servers.serve(folder, as_told, "/under/a/path/") as host:
+        host.ranges_pass, host.runtime_passes = ranges_pass, runtime_passes
+        ranges_pass.set()
+        runtime_passes.set()
+        try:
+            yield host
+        finally:
+            ranges_pass.set()
+            runtime_passes.set()
 
 
 # A query for each thing that the page can show.

@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 import pytest
 
 import wholinks
-from page.sites import HUB, OTHER, RIVAL, build, serve, small_links, write_links
+from page.sites import HUB, OTHER, RIVAL, build, serve, small_links
 from support.browser import answer, shown_hosts
+from support.graphs import write_links
 from wholinks.engine import inquiry
 from wholinks.errors import WholinksError
 from wholinks.page.address import CHARTS, declared, parse

@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 import pytest
 
 import wholinks
-from page.sites import HUB, build, serve, write_links
+from page.sites import HUB, build, serve
 from support.browser import answer, ask, shown_hosts
+from support.graphs import write_links
 from wholinks.errors import InputError
 from wholinks_build.prerender import site_files
 from wholinks_build.prerender.runtime import current_reader

@@ -213,7 +213,6 @@ def test_thousands_of_pasted_hosts_survive_a_reload(fresh, host):
         {"host": "ac.uk", "level": "domain"},
         {"host": HUB, "view": "gap", "with": "a.com " * 500},
         {"host": HUB, "view": "path", "to": "a.com b.com"},
-        {"view": "lookup", "hosts": "a.com <b>"},
         {"view": "top", "hops": "2"},
     ],
     ids=lambda junk: urlencode(junk)[:40],

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from page.sites import HUB, OTHER, RIVAL, VIEWS, build, serve, small_links, write_links
+from page.sites import HUB, OTHER, RIVAL, VIEWS, build, serve, small_links
 from support.browser import answer, ask, search, shown_hosts, shown_text
+from support.graphs import write_links
 
 pytestmark = pytest.mark.browser
 

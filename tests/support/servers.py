@@ -69,6 +69,10 @@ class Host(ThreadingHTTPServer):
         self.closing = threading.Event()
 
     @property
+    def log(self):
+        return [(exchange.name, exchange.status, len(exchange.body)) for exchange in self.exchanges]
+
+    @property
     def requests(self):
         return len(self.exchanges)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wholinks.errors import DataError, InputError
 from wholinks.format.layout import Direction
 from wholinks.provenance import Cut, Level, Provenance
+from wholinks.rankings import Ranking
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, mapped, spans
 from wholinks_build.work.files import write_whole
@@ -142,6 +143,10 @@ class IndexFiles:
             array("whole.dat", np.uint32, 3 * hosts).reshape(-1, 3) if "whole.dat" in facts["files"] else None,
             array("uncaptured.dat", np.uint8, hosts) if "uncaptured.dat" in facts["files"] else None,
         )
+
+    @property
+    def ranking(self) -> Ranking:
+        return Ranking.labelled(self.facts["ranking"])
 
     def in_the_whole(self, ids: NDArray[Any]) -> Ids:
         """A row for each id: its rank, in-degree and out-degree, before any cut."""

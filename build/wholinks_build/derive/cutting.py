@@ -143,6 +143,4 @@ def _subgraph(
         folder / "ranks",
         folder / "whole",
     )
-    return RawGraph(
-        [part], index.facts["provenance"], level=index.facts["level"], ranking=index.facts["ranking"], cut=cut
-    )
+    return RawGraph([part], index.facts["provenance"], level=index.facts["level"], ranking=index.ranking, cut=cut)

@@ -28,7 +28,7 @@ def fold(index: IndexFiles, rules: list[str], inherit_ranks: bool, workers: Work
     ranks = index.folder / "rank.dat" if inherit_ranks else None
     part = Part(names, links_of(index), captured_of(index, folder), ranks)
     return RawGraph(
-        [part], index.facts["provenance"], level="domain", ranking=f"{index.facts['ranking']} of the best host"
+        [part], index.facts["provenance"], level="domain", ranking=index.ranking._replace(of_best_host=True)
     )
 
 

@@ -21,6 +21,11 @@ Indexes = dict[Level, IndexFiles]
 _Derive = Callable[..., IndexFiles]
 
 
+class NothingLeftError(InputError):
+    def __init__(self) -> None:
+        super().__init__("--drop would take every host out, and a site or an index needs some. Check the list.")
+
+
 @dataclass
 class Shaping:
     """What the options ask to be done to a graph."""
@@ -54,8 +59,8 @@ class Shaping:
             hosts = indexes["host"]
             if "cut" not in hosts.facts:
                 # Ranks that came with the source cannot be worked out again, so domains take those of their hosts.
-                inherit = "Common Crawl" in hosts.facts["ranking"]
-                rank_by = None if inherit else hosts.facts["ranking"].partition(" ")[0]
+                inherit = hosts.ranking.came_with_source
+                rank_by = None if inherit else hosts.ranking.kind
                 indexes["domain"] = derive("domain", partial(fold, hosts, rules, inherit, workers), rank_by)
             elif self.level:
                 raise InputError(
@@ -81,7 +86,7 @@ class Shaping:
             ids = cutting.ids_within(index.names, withheld.sites)
             count = sum(map(len, ids))
             if count == len(index.names):
-                raise InputError("--drop would take every host out of a release.")
+                raise NothingLeftError
             kept[level] = derive(f"{level}-kept", partial(cutting.without, index, ids, workers)) if count else index
             if count:
                 self.notes.append(f"Withheld {level}s, with those under the listed ones: {count:,}.")

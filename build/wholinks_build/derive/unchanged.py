@@ -32,6 +32,6 @@ def as_source(index: IndexFiles, folder: Path) -> RawGraph:
         facts["provenance"],
         facts["links"],
         level=facts["level"],
-        ranking=facts["ranking"],
+        ranking=index.ranking,
         cut=facts.get("cut"),
     )

@@ -11,14 +11,15 @@ from wholinks.format.manifest import TEXTS, Manifest, Release
 from wholinks.names import is_under, unicode_form
 from wholinks.provenance import Cut
 from wholinks.suffixes import site_of
+from wholinks.wording import listed
 from wholinks_build.derive.suffix_list import rule_set, suffix_rules
 
 BLANK = "withheld"
 
 _WORD = re.compile(r"[^\W_]+")
 _NAME_LIKE = re.compile(r"[^\W_]+(?:[._-]+[^\W_]+)*")
-# These top-level domains end a file's name far more often than a host's.
-_FILE_ENDINGS = {"zip", "bz", "new", "link", "data", "report", "top", "live", "open"}
+# A URL that became a file's name has this before its host, from %2F.
+_ESCAPED_SLASH = "2f"
 _MOST_NAMED = 100
 
 
@@ -30,6 +31,8 @@ class Withheld:
         """Those that some graph was seen to hold."""
         self.taken_from: list[str] = []
         """The stored releases that were made again without them."""
+        self.still_counted: dict[str, set[str]] = {}
+        """For a subdomain, the releases in which its domain may still have its links."""
 
     def blank(self, text: str) -> str:
         """Crawlers name their files after a host, and a release is named after its files."""
@@ -67,7 +70,14 @@ class Withheld:
     def notes(self, manifest: Manifest | None = None) -> Iterator[str]:
         if self.taken_from:
             yield f"Stored releases that held withheld hosts, and were made again: {', '.join(self.taken_from)}."
-        if absent := [site for site in self.sites if site not in self.found]:
+        if self.still_counted:
+            releases = sorted(set().union(*self.still_counted.values()))
+            yield (
+                f"The links of {listed(list(self.still_counted))} may still count for their domains in "
+                f"{listed(releases)}, where domains cannot be folded again. Unless that was built with this list, "
+                "build it again from its sources."
+            )
+        if absent := [site for site in self.sites if site not in self.found and site not in self.still_counted]:
             more = f" and {len(absent) - _MOST_NAMED:,} more" if len(absent) > _MOST_NAMED else ""
             yield (
                 "Given to --drop but in no graph, so mistyped or withheld already: "
@@ -90,8 +100,13 @@ class Withheld:
         words = list(_WORD.finditer(run))
         for first, last in _stretches(len(words)):
             start, stop = words[first].start(), words[last].end()
+            if run[start:stop].lower().startswith(_ESCAPED_SLASH) and run[start:stop].lower() not in self._spellings:
+                start += len(_ESCAPED_SLASH)
+            # No top-level domain ends in a digit, but a year may be written straight after one.
+            if run[start:stop].lower() not in self._spellings:
+                stop = start + len(run[start:stop].rstrip("0123456789"))
             name = run[start:stop].lower()
-            if name not in self._spellings or _goes_on(run[stop:]):
+            if name not in self._spellings or _goes_on(name, run[stop:]):
                 continue
             labels_before = re.search(r"(?:[^\W_]+\.)*$", run[:start])
             assert labels_before is not None
@@ -107,10 +122,10 @@ def _stretches(count: int) -> Iterable[tuple[int, int]]:
     return ((first, last) for first in range(count) for last in reversed(range(first, count)))
 
 
-def _goes_on(rest: str) -> bool:
-    """Whether what follows makes it another host, as `.uk` does of `t.co`."""
+def _goes_on(name: str, rest: str) -> bool:
+    """Whether what follows makes it a site under another suffix, as `.uk` does of `t.co`."""
     label = re.match(r"\.([^\W_]+)", rest)
-    return label is not None and (word := label[1].lower()) in _top_level_domains() and word not in _FILE_ENDINGS
+    return label is not None and f"{label[1].lower()}.{name.rpartition('.')[2]}" in rule_set()
 
 
 @cache

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from wholinks.wording import counted
+
 _MOST_SHOWN = 20
 
 
@@ -37,5 +39,5 @@ class Report:
         if len(ordered) > _MOST_SHOWN:
             lines.append(f"And {len(ordered) - _MOST_SHOWN:,} more.")
         counts = {"error": self.errors, "warning": len(ordered) - self.errors}
-        verdict = " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count)
+        verdict = " and ".join(counted(count, kind) for kind, count in counts.items() if count)
         return "\n".join([*lines, f"Checked {self.checked}: {verdict or 'all is well'}."])

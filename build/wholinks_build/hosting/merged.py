@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wholinks.errors import InputError
-from wholinks.format.manifest import Manifest, Release, withholds
+from wholinks.format.manifest import Manifest, Release, data_files, withholds
 from wholinks.reader import SiteReader
 from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.output.assembly import pages_of
-from wholinks_build.output.history import History, same_sources
+from wholinks_build.output.history import History
 from wholinks_build.prerender.templates import Templates
 
 
@@ -27,17 +27,10 @@ def open_merged(manifest: Manifest, at_hand: Mapping[str, Path], bucket: Bucket)
 
 
 def needs_drop_list(published: list[Release], history: History) -> bool:
-    """Whether the bucket could end with a withheld host. Only what was built with --drop needs no second look."""
-    if not withholds([*published, *history.releases]):
-        return False
-    if history.kept or not all(withholds([release]) for release in history.releases):
-        return True
-    # A folder that has more of the same sources than the bucket may have been built with an older list.
-    return any(
-        withholds([old]) and same_sources(old, new) and new["graphs"][0]["hosts"] > old["graphs"][0]["hosts"]
-        for old in published
-        for new in history.releases
-    )
+    """Whether the bucket could end with a withheld host. Even a folder built with --drop may have an old list."""
+    if withholds(published):
+        return not data_files(history.releases).keys() <= data_files(published).keys()
+    return withholds(history.releases) and bool(history.kept)
 
 
 def pages_for(

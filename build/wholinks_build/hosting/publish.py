@@ -147,7 +147,7 @@ class _Upload:
         stages = scratch.enter_context(scratch_for(self._site, None))
         writer = ReleaseWriter(profile_named(self.manifest["profile"]), scratch.enter_context(start_workers()), False)
         merged, releases = open_merged(self.manifest, self._at_hand, self._bucket), self.history.releases
-        releases[:] = [writer.withhold(merged, release, withheld, stages) for release in releases]
+        writer.withhold(merged, self.history, [release["name"] for release in releases], withheld, stages)
         self._at_hand |= writer.files_of(releases)
         self.notes += withheld.notes(self.manifest)
 
@@ -202,10 +202,17 @@ class _Upload:
         _in_parallel(send, names, label)
 
     def _put(self, name: str, content: bytes, **condition: str) -> None:
-        # A proxy that compressed the data would break its ranges.
-        caching = IMMUTABLE + ", no-transform" * name.startswith("data/") if is_immutable(name) else "no-cache"
         content_type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
-        self._bucket.put(name, content, content_type, caching, **condition)
+        self._bucket.put(name, content, content_type, _cache_control(name), **condition)
+
+
+def _cache_control(name: str) -> str:
+    if name.startswith("data/"):
+        # A proxy that compressed the data would break its ranges.
+        return f"{IMMUTABLE}, no-transform"
+    if is_immutable(name):
+        return IMMUTABLE
+    return "no-cache"
 
 
 def _unchanged(read: tuple[bytes, str] | None) -> dict[str, str]:

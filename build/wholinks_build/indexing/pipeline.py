@@ -22,7 +22,7 @@ _STEP = 1 << 20
 
 def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | None = None) -> IndexFiles:
     """An index in the stages' folder. Without `rank_by` it keeps the source's ranks, or else ranks by PageRank."""
-    if raw.cut and rank_by not in (None, raw.ranking.partition(" ")[0]):
+    if raw.cut and rank_by not in (None, raw.ranking.kind):
         raise InputError(
             f"The source is cut from a larger graph and shows that graph's ranks, so it cannot be ranked by {rank_by}. "
             "Leave --rank-by out, or rank the whole graph and cut it again."
@@ -75,18 +75,18 @@ def _rank(
     scratch: Path,
 ) -> str:
     given = raw.parts[0].ranks if len(raw.parts) == 1 else None
-    if given and rank_by in (None, raw.ranking.partition(" ")[0]):
+    if given and rank_by in (None, raw.ranking.kind):
         ids, ranks = numberings[0].ids(), mapped(given, np.uint32)
         if numberings[0].unchanged:
             write_order(ranks, False, index, workers, scratch)
-            return raw.ranking
+            return raw.ranking.label
         # Where several names became one host, it takes the best of their ranks.
         merit = zeros_within(workers.task_memory, scratch, hosts, np.uint32)
         for start, stop in spans(len(ids), _STEP):
             named = ids[start:stop] != NO_HOST
             np.maximum.at(merit, ids[start:stop][named], ~ranks[start:stop][named])
         write_order(merit, True, index, workers, scratch)
-        return raw.ranking
+        return raw.ranking.label
     scores = ranking.scores(rank_by or "pagerank", index, workers, scratch)
     if not scores.converged:
         say(f"The ranking did not converge, and is recorded as: {scores.label}.")

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from wholinks.provenance import Cut, Level, Provenance
+from wholinks.rankings import Ranking
 from wholinks_build.work.arrays import Ids, mapped, spans
 
 
@@ -66,7 +67,7 @@ class RawGraph:
     notes: list[str] = field(default_factory=list)
     """Sentences for the summary."""
     level: Level = "host"
-    ranking: str = ""
+    ranking: Ranking = Ranking("")  # noqa: RUF009
     """What the part's `ranks` are, if it has them."""
     cut: Cut | None = None
     check: Callable[[Path, list[int]], None] | None = None

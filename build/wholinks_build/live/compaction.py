@@ -60,8 +60,8 @@ def compact(state: State, workers: Workers, rank_by: str | None) -> IndexFiles:
             raise InputError(f"The changes leave {folder} without any link, and an index needs at least one.")
         part = stages.run("changes", lambda scratch: _as_part(state, scratch))
         raw = RawGraph([part], _edited(state), level=newest.facts["level"])
-        kind = newest.facts["ranking"].partition(" ")[0]
-        finished = make_index(raw, stages, workers, rank_by or (kind if kind in ranking.RANKINGS else None))
+        same_kind = newest.ranking.kind if newest.ranking.is_known else None
+        finished = make_index(raw, stages, workers, rank_by or same_kind)
         install_index(finished.folder, folder)
         return IndexFiles.open(folder)
 

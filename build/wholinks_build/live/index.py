@@ -16,7 +16,7 @@ from wholinks_build.live.chains import ADDED, REMOVED
 from wholinks_build.live.hosts import Host, Hosts
 from wholinks_build.live.links import Links
 from wholinks_build.live.lookups import State, paired
-from wholinks_build.options import BuildOptions
+from wholinks_build.work.sizes import parse_size
 from wholinks_build.work.workers import start_workers
 
 MAX_CHANGES = 50_000_000
@@ -68,8 +68,10 @@ class Index(Analysis):
         128 MB. A larger one is checked as it is read, and wholly before its first matrix, ranking or compaction.
         """
         files = IndexFiles.open(Path(folder).absolute())
-        options = BuildOptions.of(memory=memory, jobs=jobs)
-        index = cls(files, options.memory, options.jobs, Path(scratch or tempfile.gettempdir()), max_changes)
+        if jobs is not None and jobs < 1:
+            raise InputError("jobs must be at least 1.")
+        memory = parse_size(memory) if isinstance(memory, str) else memory
+        index = cls(files, memory, jobs, Path(scratch or tempfile.gettempdir()), max_changes)
         size = sum(array.nbytes for array in (files.names.data, files.inbound.ids, files.outbound.ids))
         if verify is None:
             verify = size + _FIXED_BYTES_A_HOST * len(files.names) <= _VERIFIED_ON_OPENING

@@ -38,6 +38,12 @@ class History:
     numbered: dict[str, str] = field(default_factory=dict)
     """For each new release that had to take another name, the name that it came with."""
 
+    def remove(self, release: Release) -> None:
+        self.releases.remove(release)
+        for names in (self.added, self.replaced, self.kept):
+            names[:] = [name for name in names if name != release["name"]]
+        self.removed.append(release["name"])
+
     def lines(self) -> list[str]:
         changes = {
             "added": self.added,
@@ -73,8 +79,8 @@ class Asked:
     keep: int | None = None
     names: Collection[str] = ()
     """The new releases that --release named. Each replaces its namesake, whatever that holds."""
-    cut: bool = False
-    """The new releases were cut by this very command."""
+    from_sources: bool = False
+    """The new releases were made from sources that are at hand, and not copied from a site."""
 
 
 def merge_releases(
@@ -103,8 +109,25 @@ def merge_releases(
         if entry in numbered:
             history.numbered[name] = _family(name)
     for entry in entries[room:]:
-        (history.too_old if entry.change == "added" else history.removed).append(entry.release["name"])
+        name, date = entry.release["name"], release_date(entry.release)
+        _refuse_a_guess(entry, entries[:room])
+        if entry.change != "added":
+            history.removed.append(name)
+        else:
+            history.too_old.append(name if date in (None, name) else f"{name} (dated {date}; --date gives another)")
     return history
+
+
+def _refuse_a_guess(leaving: _Entry, staying: list[_Entry]) -> None:
+    """A release of some month must not be removed for a new one of which only the year is known."""
+    date = release_date(leaving.release) or ""
+    for entry in staying:
+        other = release_date(entry.release)
+        if entry.change == "added" and "date" not in entry.release and other and date.startswith(f"{other}-"):
+            raise InputError(
+                f"{entry.release['name']} is dated only {other}, so it is not known whether it is newer than "
+                f"{leaving.release['name']}, which --keep would remove. Build it with --date."
+            )
 
 
 def _same_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry | None:
@@ -119,11 +142,11 @@ def _same_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry |
         for entry in unclaimed
         if _alike_names(entry.release["name"], new["name"])
         and same_sources(entry.release, new)
-        and (asked.cut or _is_cut(entry.release) or not _is_cut(new))
+        and _holds_no_less(new, entry.release)
     ]
     return max(
         twins,
-        key=lambda entry: (_is_cut(entry.release) == _is_cut(new), entry.release["name"] == new["name"]),
+        key=lambda entry: (_holds_no_less(entry.release, new), entry.release["name"] == new["name"]),
         default=None,
     )
 
@@ -136,12 +159,22 @@ def _edited_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry
     # --keep 1 removes it all the same, unless it is the newer.
     if asked.keep is not None and (asked.keep > 1 or is_later(release_date(old), release_date(new))):
         return None
-    if "date" in new and release_date(old) not in (None, new["date"]):
+    if old.get("date") != new.get("date") or not _covers_the_captures(new, old):
+        return None
+    # A cut or a single level of the site's own data is no edit, and the site may be the last whole copy.
+    if same_sources(old, new) and not asked.from_sources:
         return None
     old_files, new_files = ({source["name"] for source in each["provenance"]["sources"]} for each in (old, new))
     # A folder may have gained files.
     same_files = old_files <= new_files and not any(map(_NAMELESS.fullmatch, old_files))
     return entries[0] if same_files and _family(old["name"]) == new["name"] else None
+
+
+def _covers_the_captures(new: Release, old: Release) -> bool:
+    was, now = old["provenance"], new["provenance"]
+    if "first_capture" not in was or "first_capture" not in now:
+        return True
+    return now["first_capture"] <= was["first_capture"] and now["last_capture"] >= was["last_capture"]
 
 
 def same_sources(one: Release, other: Release) -> bool:
@@ -168,8 +201,25 @@ def _alike_names(one: str, other: str) -> bool:
     )
 
 
-def _is_cut(release: Release) -> bool:
-    return any("cut" in graph for graph in release["graphs"])
+def _holds_no_less(new: Release, old: Release) -> bool:
+    """Of two releases of the same sources: whether the new has each level of the old, and no less of it."""
+    graphs = {graph["level"]: graph for graph in new["graphs"]}
+    # What was withheld is meant to go.
+    exempt = new["provenance"].get("withholds", False)
+    for was in old["graphs"]:
+        if (now := graphs.get(was["level"])) is None:
+            return False
+        if "cut" not in now:
+            continue
+        if "cut" not in was or now["cut"]["kind"] != was["cut"]["kind"]:
+            return False
+        if now["cut"]["kind"] == "top":
+            has_all = now["hosts"] >= was["hosts"]
+        else:
+            has_all = set(now["cut"].get("sites", ())) >= set(was["cut"].get("sites", ()))
+        if not has_all and not exempt:
+            return False
+    return True
 
 
 def _replacement(old: Release, new: Release) -> Release:

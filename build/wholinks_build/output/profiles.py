@@ -54,7 +54,9 @@ class Profile:
         """Refuse a site of that many bytes and files, whose largest graph has `hosts`, if the host cannot take it."""
         if self.fits(size, files):
             return
-        limit = size_text(self.most_bytes) + f" in {self.most_files:,} files" * (self.most_files < _UNLIMITED)
+        limit = size_text(self.most_bytes)
+        if self.most_files < _UNLIMITED:
+            limit += f" in {self.most_files:,} files"
         # The best hosts have more than their share of the links.
         top = max(1, int(float(f"{hosts * self._share(size, files) / 4:.1g}")))
         raise InputError(

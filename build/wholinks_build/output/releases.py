@@ -9,10 +9,12 @@ from typing import TypeVar
 from wholinks.fetch.query import together
 from wholinks.format.manifest import Release, data_files
 from wholinks.reader import SiteReader
+from wholinks.suffixes import domain_of
 from wholinks_build.csr.files import IndexFiles
-from wholinks_build.derive.shaping import Indexes, Shaping
+from wholinks_build.derive.shaping import Indexes, NothingLeftError, Shaping
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.output.history import History
 from wholinks_build.output.profiles import Profile
 from wholinks_build.shards.graph import DataSettings, boot_files, estimated_size, write_graph, write_suffixes
 from wholinks_build.sources.built.site import read_site
@@ -60,19 +62,31 @@ class ReleaseWriter:
         data = release["graphs"], release["suffixes"], release["provenance"]
         stages = stages.within("stored", data, shaping.key, rank_by)
         indexes, rules = read_release(site, release, stages, self.workers, rank_by)
+        if shaping.withheld:
+            _note_lasting_links(site, release, shaping.withheld)
         own_level = next(iter(indexes)) if len(indexes) == 1 else "both"
         shaping = replace(shaping, level=shaping.level or own_level)
         graphs = shaping.apply(indexes, rules, stages.within("shaped"), self.workers)
         return {**release, **self.write(release["name"], graphs, rules, stages)}
 
-    def withhold(self, site: SiteReader, release: Release, withheld: Withheld, stages: Stages) -> Release:
-        """The release without those sites. One that holds none of them is not read."""
-        graphs = site.open_release(release).graphs.values()
-        held = site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs)
-        if not any(map(any, held)):
-            return release
-        withheld.taken_from.append(release["name"])
-        return self.rewrite(site, release, Shaping(withheld=withheld), stages)
+    def withhold(
+        self, site: SiteReader, history: History, names: list[str], withheld: Withheld, stages: Stages
+    ) -> None:
+        """Takes the sites out of those releases of the history. One that holds none of them is not read."""
+        for release in [release for release in history.releases if release["name"] in names]:
+            _note_lasting_links(site, release, withheld)
+            graphs = site.open_release(release).graphs.values()
+            if not any(map(any, site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs))):
+                continue
+            try:
+                cleared = self.rewrite(site, release, Shaping(withheld=withheld), stages)
+            except NothingLeftError:
+                if len(history.releases) == 1:
+                    raise
+                history.remove(release)
+            else:
+                history.releases[history.releases.index(release)] = cleared
+                withheld.taken_from.append(release["name"])
 
     def files_of(self, releases: list[Release]) -> dict[str, Path]:
         return {name: self.staged[name] for name in data_files(releases) if name in self.staged}
@@ -82,6 +96,19 @@ class ReleaseWriter:
         folder = stages.folder / name
         self.staged |= {path.relative_to(folder).as_posix(): path for path in folder.glob("data/*/*/*")}
         return result
+
+
+def _note_lasting_links(site: SiteReader, release: Release, withheld: Withheld) -> None:
+    """A domain graph that cannot be folded again keeps the links of a withheld subdomain."""
+    graphs = site.open_release(release).graphs
+    domains = graphs.get("domain")
+    if domains is None or ("host" in graphs and domains.cut is None):
+        return
+    rules = site.run(domains.suffix_rules())
+    parents = {name: parent for name in withheld.sites if (parent := domain_of(name, rules)) not in (None, name)}
+    for name, found in zip(parents, site.run(domains.find(list(map(str, parents.values())))), strict=True):
+        if found:
+            withheld.still_counted.setdefault(name, set()).add(withheld.blank(release["name"]))
 
 
 def read_release(

@@ -5,13 +5,13 @@ from pathlib import Path
 from wholinks.errors import InputError
 from wholinks.format.layout import FORMAT
 from wholinks.format.manifest import Manifest, Release, Settings
-from wholinks_build.options import BuildOptions
+from wholinks.rankings import Ranking
+from wholinks_build.output.options import SiteOptions
 from wholinks_build.prerender.templates import Templates
-from wholinks_build.ranking import RANKINGS
 
 
 def blank_manifest(
-    options: BuildOptions, earlier: Manifest | None, source: Manifest | None, templates: Templates
+    options: SiteOptions, settings: Settings, earlier: Manifest | None, source: Manifest | None
 ) -> Manifest:
     """All but the releases. `earlier` is the output's manifest, and `source` that of a site that is the only source."""
 
@@ -19,14 +19,6 @@ def blank_manifest(
         values = [getattr(options, name), *(manifest.get(name) for manifest in manifests if manifest)]
         return next((str(value) for value in values if value is not None), "")
 
-    kept = settings_of(earlier or source)
-    settings: Settings = {}
-    if level := options.level or kept.get("level"):
-        settings["level"] = level
-    if rank_by := kept.get("rank_by") if options.rank_by is None else options.rank_by:
-        settings["rank_by"] = rank_by
-    if templates.own:
-        settings["templates"] = templates.digest
     return {
         "wholinks": FORMAT,
         "title": text("title", earlier, source) or "Who links here",
@@ -41,6 +33,18 @@ def blank_manifest(
     }
 
 
+def settings_for(site: Manifest | None, level: str | None, rank_by: str | None, templates: Templates) -> Settings:
+    """Those of the site, but for what the options say."""
+    kept, settings = settings_of(site), Settings()
+    if level := level or kept.get("level"):
+        settings["level"] = level
+    if rank_by := kept.get("rank_by") if rank_by is None else rank_by:
+        settings["rank_by"] = rank_by
+    if templates.own:
+        settings["templates"] = templates.digest
+    return settings
+
+
 def settings_of(manifest: Manifest | None) -> Settings:
     if manifest is None:
         return {}
@@ -52,10 +56,10 @@ def _shown_by(release: Release) -> Settings:
     first, settings = release["graphs"][0], Settings()
     if len(release["graphs"]) == 1:
         settings["level"] = first["level"]
-    kind = first["ranking"].partition(" ")[0]
-    is_default = "Common Crawl" in first["ranking"] if "commoncrawl" in release["provenance"] else kind == "pagerank"
-    if kind in RANKINGS and not is_default:
-        settings["rank_by"] = kind
+    ranking = Ranking.labelled(first["ranking"])
+    is_default = ranking.came_with_source or (ranking.kind == "pagerank" and "commoncrawl" not in release["provenance"])
+    if not is_default:
+        settings["rank_by"] = ranking.kind
     return settings
 
 

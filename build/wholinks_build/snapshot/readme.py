@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wholinks.format.manifest import Manifest, Release
-from wholinks.info import COMMON_CRAWL_TERMS
+from wholinks.info import COMMON_CRAWL_TERMS, graph_text
 
 README, VIEWER, SPEC, LINKS = "README.txt", "viewer.html", "format.md", "links.tsv.gz"
 
@@ -35,7 +35,7 @@ def readme(manifest: Manifest, with_links: bool) -> bytes:
         manifest["creator"] and f"Creator: {manifest['creator']}",
         manifest["license"] and f"Licence of the data: {manifest['license']}",
         _GUIDE,
-        _LINKS.format(name=LINKS, level=newest["graphs"][0]["level"], release=newest["name"]) * with_links,
+        _LINKS.format(name=LINKS, level=newest["graphs"][0]["level"], release=newest["name"]) if with_links else "",
         *("\n".join(_describe(release)) for release in manifest["releases"]),
     ]
     text = "\n\n".join(filter(None, paragraphs)) + "\n"
@@ -46,8 +46,7 @@ def _describe(release: Release) -> Iterator[str]:
     provenance = release["provenance"]
     yield f"Release {release['name']}"
     for graph in release["graphs"]:
-        cut = f", cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,}" if "cut" in graph else ""
-        yield f"  {graph['hosts']:,} {graph['level']}s and {graph['links']:,} links{cut}, ranked by {graph['ranking']}"
+        yield f"  {graph_text(graph)}"
     if "first_capture" in provenance:
         yield f"  Captured from {provenance['first_capture']} to {provenance.get('last_capture', 'an unknown date')}"
     if "commoncrawl" in provenance:

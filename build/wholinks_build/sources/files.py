@@ -1,6 +1,5 @@
 """Reads link lists and web archives, whichever the files turn out to be."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from threading import Event
 from wholinks.errors import InputError
 from wholinks.provenance import SourceFile
 from wholinks_build.indexing.raw import RawGraph
+from wholinks_build.sources.checksums import describe
 from wholinks_build.sources.finding import Found, find
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tables.link_tables import read_lists
@@ -71,20 +71,17 @@ def _usable(cache: Path | None, scratch: Path) -> Path:
 
 def _describe(path: Path, name: str, cache: Path | None, given_up: Event) -> SourceFile | None:
     """None for a file that cannot be read, which its reader reports."""
-    with suppress(OSError), path.open("rb", buffering=0) as file:
-        kept = cache / f"{key_of(file_version(path))}.sha256" if cache else None
+    kept = cache / f"{key_of(file_version(path))}.sha256" if cache else None
+    try:
         if kept and kept.exists():
             return {"name": name, "bytes": path.stat().st_size, "sha256": kept.read_text()}
-        digest, buffer = hashlib.sha256(), memoryview(bytearray(1 << 20))
-        while count := file.readinto(buffer):
-            if given_up.is_set():
-                return None
-            digest.update(buffer[:count])
-        if kept:
-            with suppress(OSError):
-                write_whole(kept, digest.hexdigest().encode())
-        return {"name": name, "bytes": file.tell(), "sha256": digest.hexdigest()}
-    return None
+        described = describe(path, given_up)
+    except OSError:
+        return None
+    if kept and not given_up.is_set():
+        with suppress(OSError):
+            write_whole(kept, described["sha256"].encode())
+    return {**described, "name": name}
 
 
 def _conclude(graph: RawGraph, found: Found, paths: Sequence[Path], allow_empty: bool) -> None:

@@ -20,11 +20,11 @@ from wholinks_build.csr.files import FACTS, IndexFiles, is_index
 from wholinks_build.csr.install import link_index
 from wholinks_build.derive.unchanged import as_source
 from wholinks_build.indexing.raw import RawGraph
-from wholinks_build.options import BuildOptions
 from wholinks_build.sources.built.site import read_site
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
 from wholinks_build.sources.commoncrawl.webgraph import read_release
 from wholinks_build.sources.finding import files_under
+from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
 from wholinks_build.work.stages import Stages, file_version
 from wholinks_build.work.workers import Workers
@@ -32,6 +32,7 @@ from wholinks_build.work.workers import Workers
 
 @dataclass
 class Sources:
+    wanted: Wanted
     names: list[str] = field(default_factory=list)
     """What the user gave, as base names."""
     files: list[Path] = field(default_factory=list)
@@ -39,31 +40,27 @@ class Sources:
     releases: list[ReleaseFiles] = field(default_factory=list)
     indexes: list[Path] = field(default_factory=list)
     sites: list[SiteReader] = field(default_factory=list)
+    site_names: list[str] = field(default_factory=list)
 
     @classmethod
-    def sort_out(cls, given: Sequence[str], options: BuildOptions, output: Path) -> "Sources":
+    def sort_out(cls, given: Sequence[str], wanted: Wanted, output: Path) -> "Sources":
         """Downloads what is to be downloaded, and reads no more of the rest than it takes to tell them apart."""
         if not given:
             raise InputError("Give at least one source.")
-        sources = cls()
+        sources = cls(wanted)
         for text in given:
-            path = _fetched(text, options, output) if text.startswith("commoncrawl:") else Path(text)
+            path = _fetched(text, wanted, output) if text.startswith("commoncrawl:") else Path(text)
             # A cluster's workers have another working folder.
-            path = path.absolute() if options.scheduler and text != "-" else path
+            path = path.absolute() if wanted.on_a_cluster and text != "-" else path
             sources.names.append("links" if text == "-" else Path(os.path.abspath(path)).name)
             if is_url(text) or _is_site(path if path.exists() else Path(text.rpartition("#")[0] or text)):
                 sources.sites.append(_site(text))
+                sources.site_names.append(text)
             elif path.is_dir() and is_index(path):
                 sources.indexes.append(path.absolute())
             elif path.is_dir() and (levels := levels_in(path)):
-                sources.releases.append(
-                    find_release(
-                        path,
-                        "domain"
-                        if "domain" in levels and (options.level == "domain" or levels == ["domain"])
-                        else "host",
-                    )
-                )
+                domains = levels == ["domain"] or ("domain" in levels and wanted.level == "domain")
+                sources.releases.append(find_release(path, "domain" if domains else "host"))
             else:
                 sources.files.append(path)
         return sources
@@ -78,9 +75,9 @@ class Sources:
 
     def withholding(self) -> Iterator[object]:
         """The sources that were built with --drop. An index alone is the first half of that same build."""
-        for site in self.sites:
+        for site, name in zip(self.sites, self.site_names, strict=True):
             if withholds(site.manifest["releases"]):
-                yield site.location
+                yield name
         for index in [] if self.lone_index else self.indexes:
             if IndexFiles.open(index).facts["provenance"].get("withholds"):
                 yield index
@@ -99,8 +96,8 @@ class Sources:
         for source in (*self.files, *published):
             yield from map(file_version, files_under(source) if source.is_dir() else [source])
 
-    def read(self, options: BuildOptions, stages: Stages, workers: Workers) -> RawGraph:
-        with_ranks = options.rank_by in (None, "harmonic") and len(self.names) == 1
+    def read(self, options: SourceOptions, stages: Stages, workers: Workers) -> RawGraph:
+        with_ranks = self.wanted.given_ranks and len(self.names) == 1
         readers = [
             *(partial(read_release, files, with_ranks, workers) for files in self.releases),
             *(partial(_read_index, index, workers) for index in self.indexes),
@@ -110,10 +107,8 @@ class Sources:
             from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
 
             # A cluster's workers do not share this user's cache.
-            cache = options.cache or (None if options.scheduler else user_cache() / "archives")
-            readers.append(
-                partial(read_files, self.files, options.reading, workers, cache=cache, allow_empty=bool(readers))
-            )
+            cache = self.wanted.cache or (None if self.wanted.on_a_cluster else user_cache() / "archives")
+            readers.append(partial(read_files, self.files, options, workers, cache=cache, allow_empty=bool(readers)))
         graphs = [stages.run(str(number), reader) for number, reader in enumerate(readers)]
         return graphs[0] if len(graphs) == 1 else _merged(graphs)
 
@@ -145,18 +140,18 @@ def _is_site(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def _fetched(text: str, options: BuildOptions, output: Path) -> Path:
+def _fetched(text: str, wanted: Wanted, output: Path) -> Path:
     from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
 
-    level: Level = "domain" if options.level == "domain" else "host"
-    if options.scheduler and not options.cache:
+    level: Level = "domain" if wanted.level == "domain" else "host"
+    if wanted.on_a_cluster and not wanted.cache:
         raise InputError("A cluster's workers must see the downloads. Give --cache FOLDER, on the storage they share.")
-    cache = options.cache or user_cache() / "commoncrawl"
+    cache = wanted.cache or user_cache() / "commoncrawl"
     return fetch_release(
         text.removeprefix(PREFIX),
         level,
-        options.rank_by in (None, "harmonic"),
-        options.mirror,
+        wanted.given_ranks,
+        wanted.mirror,
         cache,
         scratch_folder(output),
     )

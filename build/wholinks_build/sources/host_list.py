@@ -20,9 +20,11 @@ from wholinks_build.sources.tables.text import utf8_chunks
 
 _LARGEST_FILE = 64 << 20
 _BINARY_TABLES = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMMENT = re.compile(r"(^|\s)#.*")
+# In a table a cell may hold a #, so only a host that stands alone can have a comment after it.
+_COMMENTED_HOST = re.compile(r'\s*([^\s,;|"#]+\.[^\s,;|"]+)\s+#.*')
 _CELL = re.compile(r'(?:^|[\t,;|]) *("(?:[^"]|"")*"|[^\t,;|]*)')
-_HOST_COLUMN = re.compile(r"(?:host|hostname|domain|domainname|site|website|url|link|address)s?")
+_HOST_COLUMN = re.compile(r"(?:host|hostname|domain|domainname|site|website|homepage|url|link|address)s?")
+_HEADING = re.compile(r"(?i)(?:\w+ )?(?:host|domain|site|website|url)s?(?: \w+){0,2}")
 # These say that a word without a dot is meant as a name.
 _MARKS = ("*.", ".", "//")
 
@@ -31,16 +33,24 @@ class _Row(NamedTuple):
     place: str
     cells: list[str]
 
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
     def refusal(self, cause: str, fix: str = "Put one host or URL on each line.") -> InputError:
         return InputError(f"{self.place}: {quoted(', '.join(filter(None, self.cells)))} {cause}. {fix}")
 
 
 def read_host_list(path: Path) -> list[str]:
     """One host or URL a row, in any column. Blank rows, `#` comments, a header and its title are passed over."""
-    rows = [row for row in _rows(path) if any(row.cells)]
+    everything = [row for row in _rows(path) if any(row.cells)]
+    rows = [row for row in everything if not row.is_comment]
     first_host = next((at for at, row in enumerate(rows) if any(map(_hosts_in, row.cells))), None)
-    headers = [at for at, row in enumerate(rows[:first_host]) if _is_header(row, first_host is not None)]
+    headers = [at for at, row in enumerate(rows[:first_host]) if _is_header(row)]
     header = rows[headers[-1]].cells if headers else []
+    for row in everything:
+        if row.is_comment and len(row.cells) == len(header) > 1 and any(map(_hosts_in, row.cells)):
+            raise row.refusal("may be a comment or a row of the table", "Take out the #, or the whole row.")
     rows = rows[headers[-1] + 1 :] if headers else rows
     hosts = [_host_of_row(row, header, words_are_names=first_host is None) for row in rows if row.cells != header]
     if not hosts:
@@ -74,7 +84,8 @@ def _rows_of(member: Member) -> Iterator[_Row]:
                 raise InputError(f"{member.label} is over {_LARGEST_FILE >> 20} MiB, the limit for a list of hosts.")
     for number, line in enumerate(text.decode(errors="replace").split("\n"), 1):
         if not line.startswith(("sep=", '"sep=')):
-            cells = _CELL.findall(_COMMENT.sub("", line))
+            commented = _COMMENTED_HOST.fullmatch(line.rstrip())
+            cells = _CELL.findall(commented[1] if commented else line)
             yield _Row(f"{member.label}, line {number}", [cell.strip().strip("\"'<>").strip() for cell in cells])
 
 
@@ -90,9 +101,11 @@ def _binary_rows(member: Member) -> Iterator[_Row]:
                     yield _Row(rows.place(row), [cells[row].strip() for cells in rows.columns])
 
 
-def _is_header(row: _Row, above_hosts: bool) -> bool:
+def _is_header(row: _Row) -> bool:
     names = [plain(cell) for cell in row.cells if cell]
-    return any(map(_HOST_COLUMN.fullmatch, names)) or names == ["name"] or (above_hosts and len(names) > 1)
+    if any("." in cell for cell in row.cells):
+        return False
+    return any(map(_HOST_COLUMN.fullmatch, names)) or any(map(_HEADING.fullmatch, row.cells)) or names == ["name"]
 
 
 def _hosts_in(cell: str) -> list[str]:
@@ -119,7 +132,7 @@ def _host_of_row(row: _Row, header: list[str], words_are_names: bool) -> str:
         return hosts[0]
     word = host_of(cells[0]) if len(cells) == 1 else None
     if word is None:
-        raise row.refusal("names no host")
+        raise row.refusal("names no host", "Put one host or URL on each line. In a header, call their column `host`.")
     if not words_are_names:
         # A heading such as "News" is also a top-level domain.
         raise row.refusal("may be a heading", f"Put # before it, or write *.{word} if it is a name.")

@@ -18,3 +18,19 @@ class SourceOptions:
     until: date | None = None
     """The first and the last day whose captures count."""
     skip_damaged: bool = False
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the build will make of its sources, and where. That decides which of a release's files are needed."""
+
+    level: str | None = None
+    rank_by: str | None = None
+    mirror: str | None = None
+    cache: Path | None = None
+    on_a_cluster: bool = False
+
+    @property
+    def given_ranks(self) -> bool:
+        """Whether Common Crawl's own ranks will do."""
+        return self.rank_by in (None, "harmonic")

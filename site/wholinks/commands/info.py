@@ -7,7 +7,7 @@ import click
 
 from wholinks.client import Client
 from wholinks.engine.options import RELEASE
-from wholinks.info import size_text
+from wholinks.info import graph_text, size_text
 from wholinks.wording import printable
 
 _SOURCES_SHOWN = 5
@@ -43,7 +43,7 @@ def info(site: str, release: str | None, style: str) -> None:
     if facts.get("withholds"):
         rows.append(("withholds", "some hosts, which are not recorded"))
     rows += [("other release", name) for name in facts["releases"] if name != facts["release"]]
-    rows += [(f"{graph['level']} level", _graph_text(graph)) for graph in facts["graphs"]]
+    rows += [(f"{graph['level']} level", _with_size(graph)) for graph in facts["graphs"]]
     rows += [
         ("source", f"{source['name']}, {size_text(source['bytes'])}, SHA-256 {source['sha256']}")
         for source in facts["sources"][:_SOURCES_SHOWN]
@@ -54,8 +54,6 @@ def info(site: str, release: str | None, style: str) -> None:
     click.echo(printable("\n".join(f"{key:<14} {value}" for key, value in rows)))
 
 
-def _graph_text(graph: dict[str, Any]) -> str:
-    cut = f" (cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,})" if "cut" in graph else ""
+def _with_size(graph: dict[str, Any]) -> str:
     bits = f", {graph['bits_per_link']:,.1f} bits a link for both directions and all names" if graph["links"] else ""
-    counts = f"{graph['hosts']:,} {graph['level']}s, {graph['links']:,} links{cut}"
-    return f"{counts}, ranked by {graph['ranking']}; {size_text(graph['bytes'])}{bits}"
+    return f"{graph_text(graph)}; {size_text(graph['bytes'])}{bits}"

@@ -24,11 +24,12 @@ _MONTH = "(?P<month>0[1-9]|1[0-2])"
 _DAY = "(?P<day>0[1-9]|[12][0-9]|3[01])"
 _NAMED_MONTH = f"(?<![a-z])(?P<month>{'|'.join([*_MONTHS, 'sept', *(month[:3] for month in _MONTHS)])})(?![a-z])"
 _IN_A_NAME = (
-    rf"(?<![0-9]){_YEAR}[-_. ]{_MONTH}(?:[-_. ]{_DAY})?(?![0-9])",
+    rf"(?<![0-9]){_YEAR}[-_. ](?P<month>0?[1-9]|1[0-2])(?:[-_. ](?P<day>0?[1-9]|[12][0-9]|3[01]))?(?![0-9])",
+    rf"(?<![0-9])(?<![0-9][-_. ]){_MONTH}[-_. ]{_YEAR}(?![0-9])",
     rf"(?<![0-9]){_YEAR}{_MONTH}(?:{_DAY}(?:[0-9]{{6}})?)?(?![0-9])",
     rf"(?<![0-9]){_YEAR}[-_. ]?{_NAMED_MONTH}",
     rf"{_NAMED_MONTH}[-_. ]?{_YEAR}(?![0-9])",
-    rf"(?<![a-z0-9]){_YEAR}(?![a-z0-9])",
+    rf"(?<![a-z0-9])(?<!top[-_. ]){_YEAR}(?![a-z0-9])",
 )
 # The months are those of its crawls, as in cc-main-2025-26-nov-dec-jan.
 _COMMON_CRAWL = r"cc-main-([0-9]{4})(?:-([0-9]{2}))?(?:-([a-z]{3}))+"
@@ -55,7 +56,7 @@ def common_crawl_date(release_id: str) -> str | None:
 
 
 def date_in(name: str) -> str | None:
-    """The latest one. A day before its month, or a month before its year in figures, could be read two ways."""
+    """The latest one. Of 01-02-2024, which reads two ways, it takes only the year."""
     dates = []
     for pattern in _IN_A_NAME:
         for found in re.finditer(pattern, name.lower()):

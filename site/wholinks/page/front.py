@@ -11,17 +11,10 @@ from wholinks.page.pickers import release_picker
 from wholinks.page.tree import Child, Node, aside, card, chips, el, figures, link, paragraph
 from wholinks.questions.similar import SIMILAR
 from wholinks.questions.top import TOP
+from wholinks.rankings import Ranking
 from wholinks.wording import counted, listed
 
 _BEST_ON_FRONT = 20
-_RANKINGS = {
-    "pagerank": "PageRank",
-    "harmonic": "harmonic centrality",
-    "indegree": "the number of linkers",
-    "katz": "Katz centrality",
-    "eigenvector": "eigenvector centrality",
-    "authority": "HITS authority",
-}
 _LINK = "A link means that some page of one host refers to another host. It counts once, however many pages do."
 _CRAWLED_LINK = (
     "Scripts, images, redirects and nofollow links all count, and there are no page addresses or anchor texts. "
@@ -38,7 +31,7 @@ def front_page(release: OpenRelease, address: Address) -> Query[list[Child]]:
         "Ranks and counts of links are those of the whole graph."
     )
     crawled = {"commoncrawl", "first_capture"} & graph.release["provenance"].keys()
-    ranking = _RANKINGS.get(graph.entry["ranking"], graph.entry["ranking"])
+    ranking = Ranking.labelled(graph.entry["ranking"]).in_words
     return [
         ("h1", {}, "Who links to this site?"),
         el("p", {"class": "lead"}, manifest["description"] or "Look up a site to see who links to it, best first."),

@@ -116,7 +116,10 @@ class _Search:
 
 def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     chain = yield from _shortest_chain(inquiry, *inquiry.subjects)
-    inquiry.answer.outcome = "found" if chain else "none" if inquiry.answer.exact else "gave up"
+    if chain:
+        inquiry.answer.outcome = "found"
+    else:
+        inquiry.answer.outcome = "none" if inquiry.answer.exact else "gave up"
     return Named(inquiry.graph, Listed(chain))
 
 

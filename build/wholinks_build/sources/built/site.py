@@ -10,6 +10,7 @@ import numpy as np
 from wholinks.errors import DataError
 from wholinks.graph.graph import Graph
 from wholinks.graph.scan import every_block
+from wholinks.rankings import Ranking
 from wholinks.reader import SiteReader
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.indexing.ordering import write_inverse
@@ -68,6 +69,6 @@ def read_site(site: SiteReader, reader: Graph, workers: Workers, folder: Path) -
         reader.release["provenance"],
         entry["links"],
         level=entry["level"],
-        ranking=entry["ranking"],
+        ranking=Ranking.labelled(entry["ranking"]),
         cut=entry.get("cut"),
     )

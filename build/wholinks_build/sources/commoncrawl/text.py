@@ -1,6 +1,5 @@
 """A release's gzipped text, a block of whole lines at a time, and the two kinds of line in it."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +10,6 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from wholinks.errors import InputError, quoted
-from wholinks.provenance import SourceFile
 from wholinks_build.work.arrays import Bytes, Ids, Offsets
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.progress import report
@@ -57,11 +55,6 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
 def first_bytes(path: Path) -> bytes:
     with closing(line_blocks(path)) as blocks:  # type: ignore[type-var]
         return next((block[:_START].tobytes() for block in blocks), b"")
-
-
-def describe(path: Path) -> SourceFile:
-    with path.open("rb") as file:
-        return {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest(), "bytes": file.tell()}
 
 
 def bad_line(path: Path, block: Bytes, in_block: int, before: int, cause: str) -> InputError:

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from wholinks.errors import InputError, quoted
+from wholinks.rankings import COMMON_CRAWL
 from wholinks_build.csr.files import Csr
 from wholinks_build.indexing.raw import Part, RawGraph
+from wholinks_build.sources.checksums import describe
 from wholinks_build.sources.commoncrawl.naming import Named, join_ranks, read_ranks, read_vertices
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles
-from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, describe, line_blocks, parse_edges
+from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, line_blocks, parse_edges
 from wholinks_build.work.arrays import Ids, spans
 from wholinks_build.work.workers import Workers
 
@@ -73,7 +75,7 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         [Part(tables, tuple(_EdgePart(path, hosts) for path in files.edges), ranks=ranks)],
         {"sources": descriptions, "commoncrawl": files.id},
         level=files.level,
-        ranking="harmonic (Common Crawl's)",
+        ranking=COMMON_CRAWL,
     )
     if files.level == "domain":
         graph.provenance["icann_domains"] = True

@@ -1,0 +1,144 @@
+"""One build under way: its sources, workers and stages, and what it reads and makes with them."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from wholinks.errors import InputError
+from wholinks.format.manifest import Release, Settings
+from wholinks.provenance import Provenance
+from wholinks.reader import SiteReader
+from wholinks_build import ranking
+from wholinks_build.csr.files import IndexFiles, write_facts
+from wholinks_build.derive.shaping import NothingLeftError, Shaping
+from wholinks_build.derive.suffix_list import suffix_rules, suffix_rules_for
+from wholinks_build.derive.withheld import Withheld
+from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.options import BuildOptions
+from wholinks_build.output.history import default_release_name, require_release_name
+from wholinks_build.output.releases import ReleaseWriter
+from wholinks_build.output.settings import require_drop_list
+from wholinks_build.sources.gathering import Sources, snapshot_index
+from wholinks_build.sources.host_list import read_host_list
+from wholinks_build.sources.options import Wanted
+from wholinks_build.summary import rows_read
+from wholinks_build.work.folders import beside
+from wholinks_build.work.stages import Stages, file_version, scratch_for
+from wholinks_build.work.workers import Workers, start_workers
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: Sources
+    options: BuildOptions
+    shaping: Shaping
+    stages: Stages
+    workers: Workers
+    kept_level: str | None
+    kept_ranking: str | None
+    """What the site was built with before. A source that is ranked already keeps its ranks."""
+
+    def read(self) -> IndexFiles:
+        """All the sources as one index."""
+        sources, rank_by = self.sources, self.options.rank_by or None
+        if sources.lone_index and not rank_by:
+            return self.stages.run("given", partial(snapshot_index, sources.lone_index, self.workers))
+        rank_by = rank_by or self.kept_ranking
+        raw = sources.read(self.options.reading, self.stages.within("read"), self.workers)
+        self.shaping.levels(raw.level)
+        index = make_index(raw, self.stages.within("first"), self.workers, rank_by)
+        self.stages.empty("read")
+        self.shaping.notes += rows_read(raw, index.facts["links"])
+        reading = self.options.reading
+        if reading.columns or reading.target or reading.keep_lost:
+            # The same files can then give other links, and a site must tell the two apart.
+            provenance: Provenance = {**index.facts["provenance"], "edits": index.facts["digest"]}
+            write_facts(index.folder, {**index.facts, "provenance": provenance})
+            return IndexFiles.open(index.folder)
+        return index
+
+    def new_release(self, writer: ReleaseWriter) -> Release:
+        index = self.read()
+        facts, shaping = index.facts, self.shaping
+        if shaping.level is None and facts["level"] == "host" and "cut" not in facts:
+            shaping = replace(shaping, level=self.kept_level)
+        rules = suffix_rules_for(facts["provenance"])
+        graphs = shaping.apply({facts["level"]: index}, rules, self.stages.within("shaped"), self.workers)
+        name = default_release_name(facts["provenance"], self.sources.names)
+        return self._as_asked(writer.write(name, graphs, rules, self.stages.within("new")))
+
+    def copy_releases(self, site: SiteReader, writer: ReleaseWriter, in_place: bool) -> list[Release]:
+        releases = [site.open_release().entry] if site.release else site.manifest["releases"]
+        if len(releases) > 1 and (self.options.release or self.options.date):
+            option = "--release" if self.options.release else "--date"
+            raise InputError(f"The source has several releases, and {option} is for one. Pick it as SITE#NAME.")
+        copies, shaping = [], self.shaping
+        for release in releases:
+            levels = [graph["level"] for graph in release["graphs"]]
+            if self.shaping.level is None:
+                shaping = replace(
+                    shaping, level=self.kept_level if not in_place and self.kept_level in levels else None
+                )
+            try:
+                copies.append(
+                    self._as_asked(writer.rewrite(site, release, shaping, self.stages, self.options.rank_by or None))
+                )
+            except NothingLeftError:
+                shaping.notes.append("A release of the source held nothing but withheld hosts, and is left out.")
+        if not copies:
+            raise NothingLeftError
+        return copies
+
+    def _as_asked(self, release: Release) -> Release:
+        if self.options.release:
+            release = {**release, "name": self.options.release, "named": True}
+        if self.options.date:
+            release = {**release, "date": self.options.date}
+        return release
+
+
+@contextmanager
+def start_job(
+    given: Location | Sequence[Location],
+    output: Path,
+    options: BuildOptions,
+    kept: Settings | None = None,
+    profile: str = "",
+) -> Iterator[Job]:
+    """`kept` and `profile` are those of the site that is being built."""
+    texts = [os.fspath(source) for source in ([given] if isinstance(given, str | os.PathLike) else given)]
+    kept = kept or {}
+    level, rank_by = kept.get("level", options.level), kept.get("rank_by", options.rank_by or None)
+    if options.release is not None:
+        require_release_name(options.release)
+    if rank_by:
+        ranking.named(rank_by)
+    if options.cache and options.cache.resolve().is_relative_to(output.resolve()):
+        raise InputError(f"The cache {options.cache} would be published with {output}. Put it somewhere else.")
+    around = read_host_list(options.around) if options.around else ()
+    withheld = Withheld(read_host_list(options.drop)) if options.drop else None
+    shaping = Shaping(options.level, options.top, around, withheld)
+    with start_workers(options.memory, options.jobs, options.scheduler) as workers:
+        sources = Sources.sort_out(
+            texts, Wanted(level, rank_by, options.mirror, options.cache, bool(options.scheduler)), output
+        )
+        for source in sources.withholding():
+            require_drop_list(source, options.drop, options.no_drop)
+        job = (
+            (version("wholinks"), suffix_rules(), profile),
+            (options.reading, options.reading.names and file_version(options.reading.names)),
+            (options.rank_by, rank_by, level, shaping.key),
+            list(sources.fingerprint()),
+        )
+        with scratch_for(output, None if "-" in texts else job) as stages:
+            yield Job(sources, options, shaping, stages, workers, level, rank_by)
+    # Version 0.1.0 kept page URLs and withheld hosts there.
+    if options.cache is None or options.cache.resolve() != beside(output, "cache"):
+        shutil.rmtree(beside(output, "cache"), ignore_errors=True)
