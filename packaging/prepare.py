@@ -27,7 +27,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wholin
 
 # The package is not installed yet, so its modules are run from their paths.
 write_whole = runpy.run_path(str(ROOT / "build" / "wholinks_build" / "work" / "files.py"))["write_whole"]
-bundle = runpy.run_path(str(ROOT / "build" / "wholinks_build" / "pages" / "bundle.py"))
+bundle = runpy.run_path(str(ROOT / "build" / "wholinks_build" / "prerender" / "bundle.py"))
 
 
 def fetch_pyodide() -> Path:

@@ -30,7 +30,7 @@ def split_hosts(text: str, separators: str = ",;") -> list[str]:
     pieces = re.split(f"([{separators}]+)", text)
     for separator, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         in_path = bool(found) and re.search(r"[^/:]/", found[-1]) is not None
-        in_query = in_path and "?" in found[-1] and separator == ","
+        in_query = in_path and "?" in found[-1] and separator == "," and "://" not in piece
         if in_query or (in_path and "\n" not in separator and not _STARTS_A_HOST.match(piece.strip())):
             found[-1] += separator + piece
         elif piece.strip():

@@ -8,15 +8,12 @@ from urllib.parse import urlencode
 
 import pytest
 
-import wholinks
 from page.sites import HUB, OTHER, RIVAL, build, serve, small_links
 from support.browser import answer, shown_hosts
 from support.graphs import write_links
+from support.views import shown
 from wholinks.engine import inquiry
-from wholinks.errors import WholinksError
-from wholinks.page.address import CHARTS, declared, parse
-from wholinks.page.views import failed_view, view_of
-from wholinks_build.prerender.markup import Markup
+from wholinks.page.address import CHARTS, declared
 
 CHOICES = {
     "host": [HUB, f"www.{HUB}", "lonely.org", "site5.com", "ac.uk", "absent.example", "[2001:db8::1]", "de"],
@@ -38,16 +35,6 @@ RARE_CHOICES = {
 }
 
 
-def shown(site, query):
-    """The state and the HTML of a view."""
-    address = parse(query)
-    try:
-        view = site.ask(lambda release: view_of(release, address), address.get("release"))
-    except WholinksError as error:
-        view = failed_view(error, address)
-    return view.state, Markup({}).write(view.content)
-
-
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     return write_links(tmp_path_factory.mktemp("kinds") / "links.tsv", small_links())
@@ -59,7 +46,7 @@ def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, m
     if capped:
         monkeypatch.setattr(inquiry, "EXACT_HOSTS", 0)
     build(source, tmp_path / "site", release="first", **options)
-    site, chance, states = wholinks.open(build(source, tmp_path / "site", **options)), random.Random(3), set()
+    site, chance, states = build(source, tmp_path / "site", **options), random.Random(3), set()
     for _ in range(300):
         parameters = {name: chance.choice(values) for name, values in CHOICES.items()}
         parameters |= {name: chance.choice(values) for name, values in RARE_CHOICES.items() if chance.random() < 0.15}
@@ -74,7 +61,7 @@ def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, m
 
 def test_a_capped_answer_says_so_and_goes_further(folder, monkeypatch):
     monkeypatch.setattr(inquiry, "EXACT_HOSTS", 0)
-    site = wholinks.open(folder)
+    site = folder
     assert "From the best 500 linkers only." in shown(site, f"host={HUB}&view=charts")[1]
     html = shown(site, f"host={HUB}&view=similar")[1]
     assert "proposed by 256 of" in html

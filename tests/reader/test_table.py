@@ -8,11 +8,9 @@ from click.testing import CliRunner
 import wholinks
 from reader.toy_question import LEAVES
 from support.graphs import neighbours, random_links, site_of
-from wholinks.drivers.driver import Driver
-from wholinks.page import bridge
+from support.views import shown
 from wholinks.questions import QUESTIONS
 from wholinks_build.cli import program
-from wholinks_build.prerender.markup import Markup
 
 LINKS = random_links(3, 60, 150)
 INBOUND, OUTBOUND = neighbours(LINKS)
@@ -35,13 +33,6 @@ def from_csv(text):
     return {line.split(",")[0]: int(line.split(",")[-1]) for line in lines}
 
 
-def in_the_page(site, job, query):
-    """What the worker gets for a job: its result, and any text."""
-    bridge.open_site(f"{site}/")
-    pieces = []
-    return Driver().run(bridge.JOBS[job](bridge._site, query), pieces.append), "".join(pieces)
-
-
 def test_it_gets_a_command_with_its_help(site):
     run = CliRunner().invoke
     assert "Hosts that HOST links to" in run(program, ["--help"]).stdout
@@ -52,14 +43,12 @@ def test_it_gets_a_command_with_its_help(site):
 
 
 def test_it_gets_a_tab_a_field_and_a_download(site):
-    assert f'href="?host={HOST}&amp;view=leaves">Leaves<' in Markup({}).write(
-        in_the_page(site, "view", f"host={HOST}")[0]["content"]
-    )
+    assert f'href="?host={HOST}&amp;view=leaves">Leaves<' in shown(site, f"host={HOST}")[1]
     query = f"host={HOST}&view=leaves&most-links=2"
-    html = Markup({}).write(in_the_page(site, "view", query)[0]["content"])
+    html = shown(site, query)[1]
     assert html.count("data-host") == len(expected(2))
     assert ("<th>Letters</th>" in html, 'name="most-links" value="2"' in html) == (True, True)
-    assert from_csv(in_the_page(site, "export", f"{query}&format=csv")[1]) == expected(2)
+    assert from_csv(shown(site, f"{query}&format=csv", "export")["text"]) == expected(2)
 
 
 def test_the_engine_filters_it_and_knows_when_it_is_partial(site, tmp_path):
