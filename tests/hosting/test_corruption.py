@@ -67,7 +67,7 @@ def test_a_thousand_corruptions_give_no_wrong_answer_and_are_all_found(old_site,
     with wholinks.open(site) as graph:
         questions = [(host, level) for host in [HUB, *HOSTS] for level in ("host", "domain")]
         sound = {(host, level): graph.inbound(host, level=level).results for host, level in questions}
-    assert all({row[0] for row in sound[host, "host"]} <= LINKERS["old"][host] for host in [HUB, *HOSTS])
+    assert all({row.host for row in sound[host, "host"]} <= LINKERS["old"][host] for host in [HUB, *HOSTS])
     assert all(len(sound[host, "host"]) == len(LINKERS["old"][host]) for host in HOSTS)
 
     while outcomes["found"] < CORRUPTIONS:

@@ -57,12 +57,12 @@ def serve(folder, headers=(), missing=()):
             ranges_pass.wait(30)
         if exchange.name.startswith("runtime/") and exchange.name.endswith(".bin"):
             runtime_passes.wait(30)
-        if exchange.name.endswith(tuple(missing)):
+        if exchange.name.endswith(tuple(host.missing)):
             exchange.refuse(404, b"")
         exchange.headers = {"Content-Type": exchange.headers.get("Content-Type", "text/plain"), **dict(headers)}
 
     with servers.serve(folder, as_told, "/under/a/path/") as host:
-        host.ranges_pass, host.runtime_passes = ranges_pass, runtime_passes
+        host.ranges_pass, host.runtime_passes, host.missing = ranges_pass, runtime_passes, missing
         ranges_pass.set()
         runtime_passes.set()
         try:

@@ -180,7 +180,7 @@ def test_downloads_hold_the_whole_list(live):
 
 def test_thousands_of_pasted_hosts_survive_a_reload(fresh, host):
     hosts = sorted(GRAPH)
-    fresh.goto(f"{host.url}index.html?view=lookup")
+    fresh.goto(f"{host.url}index.html?view=lookup&level=host")
     answer(fresh)
     fresh.locator("textarea").evaluate("(box, text) => box.value = text", "\n".join(hosts))
     fresh.click("text=Look them up")

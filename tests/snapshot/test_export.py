@@ -9,7 +9,7 @@ from support.graphs import files_in, random_links, read_links, run, site_of
 from wholinks.errors import DataError, InputError
 from wholinks_build import build_site
 from wholinks_build.snapshot import export, pack
-from wholinks_build.sources import site_links as decoding
+from wholinks_build.sources.built import links as decoding
 
 
 def exported(site, **options):
