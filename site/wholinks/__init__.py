@@ -6,14 +6,14 @@
 
 from typing import TYPE_CHECKING
 
-from wholinks.errors import DataError, InputError, UnknownHostError, WholinksError
+from wholinks.errors import CannotTellError, DataError, InputError, UnknownHostError, WholinksError
 
 if TYPE_CHECKING:
     from os import PathLike
 
     from wholinks.client import Client
 
-__all__ = ["DataError", "InputError", "UnknownHostError", "WholinksError", "open"]
+__all__ = ["CannotTellError", "DataError", "InputError", "UnknownHostError", "WholinksError", "open"]
 
 
 def open(site: "str | PathLike[str]", release: str | None = None) -> "Client":

@@ -1,6 +1,7 @@
 """Hosts in text that people type and paste: in quotes or brackets, several at once, or in a spreadsheet's row."""
 
 import re
+from itertools import chain
 
 from wholinks.errors import InputError, quoted
 from wholinks.names import host_of
@@ -8,9 +9,11 @@ from wholinks.names import host_of
 _WRAPPING = " \t\r\n\ufeff\"'<>()“”‘’«»,;"  # noqa: RUF001
 # What spreadsheets and data frames write in an empty cell.
 _PLACEHOLDERS = {"NA", "N/A", "n/a", "NULL", "None", "NaN", "nan", "<NA>"}
-_STARTS_A_HOST = re.compile(
-    r"[\"'<]*(?:https?://|[\w-]+(?:\.[\w-]+)*\.(?!s?html?\b|php\b|aspx?\b|pdf\b)[^\W\d]{2})", re.I
-)
+_FILE_TYPE = r"(?:s?html?|php|aspx?|pdf)\b"
+_STARTS_A_HOST = re.compile(rf"[\"'<]*(?:https?://|[\w-]+(?:\.[\w-]+)*\.(?!{_FILE_TYPE})[^\W\d]{{2}})", re.I)
+_DOTTED = re.compile(rf"\.(?!{_FILE_TYPE}$)[a-z][^.]*$|(\.[0-9]+){{3}}|:")
+# Around a name in a sentence, a numbered list, Markdown or Search Console.
+_BETWEEN_WORDS = re.compile(r"[\s,;()\[\]]+|sc-domain:|\*\.")
 
 
 def typed_host(text: str) -> str | None:
@@ -43,7 +46,8 @@ def pasted_hosts(text: str) -> list[str]:
 
 
 def host_in_row(line: str) -> str | None:
-    """The first host in a line that may have more cells."""
-    hosts = [typed_host(cell) for cell in re.split(r"[\t,;]", line)]
-    dotted = (host for host in hosts if host and re.search(r"\.[a-z]|(\.[0-9]+){3}|:", host))
-    return next(dotted, hosts[0])
+    """The first host in a line that may have more cells. A cell that is all one host comes before a word in a cell."""
+    cells = re.split(r"[\t,;]", line)
+    words = (word for word in _BETWEEN_WORDS.split(line) if _STARTS_A_HOST.match(word) and "@" not in word)
+    dotted = (host for host in map(typed_host, chain(cells, words)) if host and _DOTTED.search(host))
+    return next(dotted, None) or typed_host(cells[0])

@@ -31,6 +31,8 @@ class Writer:
     def __init__(self, answer: Answer, style: str) -> None:
         if style not in FORMATS:
             raise InputError(f"The format is one of {', '.join(FORMATS)}.")
+        if answer.question.kind.verdict:
+            raise InputError("This question is answered with yes or no, so it has no rows to write.")
         self._answer = answer
         self._style = style
         self._separator = _SEPARATORS.get(style)

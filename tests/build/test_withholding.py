@@ -225,3 +225,12 @@ def test_nothing_private_is_left_in_or_beside_the_site():
     assert "not read again" in str(build_site("crawl.warc", "public/links", drop="drop"))
     with pytest.raises(wholinks.InputError, match="would be published"):
         build_site("crawl.warc", "public/links", drop="drop", cache="public/links/cache")
+
+
+def test_withheld_hosts_do_not_pass_for_changes_or_for_a_site_without_links():
+    build("jan", drop="drop")
+    build("feb", no_drop=True)
+    graph = wholinks.open("site")
+    with pytest.raises(wholinks.CannotTellError, match="withholds"):
+        graph.diff("jan", SOME[3])
+    assert "withholds" in graph.gap("qzxq.org", SOME[3], release="jan").notes[0]

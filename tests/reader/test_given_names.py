@@ -2,13 +2,15 @@
 
 import csv
 import io
+import json
 import re
+import subprocess
 from urllib.parse import urlencode
 
 import pytest
 
 import wholinks
-from support.graphs import run, site_of
+from support.graphs import command, run, site_of
 from support.views import shown
 from wholinks.typed import pasted_hosts
 
@@ -58,6 +60,40 @@ def test_a_lookup_gives_one_row_for_each_line(site, style, separator):
         1,
         "Lines read: 12. Not in the graph: 3. Naming no host: 4.",
     )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("1. a.com", "- a.com", "a.com (client)", "See https://a.com/ now", "[x](https://a.com/)"),
+        *("sc-domain:a.com", "*.a.com", "report.pdf,a.com", "Ask me@b.com about a.com", "Not b.com\ta.com"),
+    ],
+)
+def test_a_host_among_other_words_is_found(site, line):
+    assert [(row.host, row.status) for row in wholinks.open(site).lookup(line)] == [("a.com", "found")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_piped_lines_in_each_encoding_that_excel_saves(site, encoding):
+    asking = command("lookup", site, "-", "--format", "jsonl")
+    done = subprocess.run(asking, input="a.com\r\nfan.org\r\n".encode(encoding), capture_output=True, check=True)
+    assert [json.loads(line)["input"] for line in done.stdout.splitlines()] == ["a.com", "fan.org"]
+
+
+def test_a_page_of_a_lookup_says_how_many_lines_it_read(site):
+    assert wholinks.open(site).lookup("a.com", "b.com").headline == "2 lines looked up"
+    assert run("lookup", site, "a.com", "b.com", "--limit", "1").stdout.startswith("1 of 2 lines looked up")
+
+
+def test_a_host_that_was_cut_away_is_not_called_unknown(tmp_path):
+    cut = wholinks.open(site_of(LINKS, tmp_path, top=2))
+    assert [row.status for row in cut.lookup("four.org")] == ["not in this cut"]
+
+
+def test_a_yes_or_no_is_not_written_as_an_empty_list(site):
+    graph = wholinks.open(site)
+    with pytest.raises(wholinks.InputError, match="yes or no"):
+        graph.write(graph.question("links", ["fan.org", "a.com"]), io.StringIO())
 
 
 def test_a_lookup_in_python_and_on_a_terminal(site):

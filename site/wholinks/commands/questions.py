@@ -1,5 +1,6 @@
 """The command of each kind of question, made from what the kind declares."""
 
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -70,5 +71,7 @@ def _first_page(site: Client, question: Question) -> Answer:
 
 
 def _piped_lines() -> list[str]:
-    with click.open_file("-", encoding="utf-8-sig", errors="replace") as piped:
-        return [line.rstrip("\r\n") for line in piped]
+    piped = sys.stdin.buffer.read()
+    # Excel's "Unicode Text" is UTF-16, which this tells from UTF-8 by the first bytes.
+    text = piped.decode(json.detect_encoding(piped), errors="replace")
+    return [line.rstrip("\n") for line in io.StringIO(text, newline=None)]

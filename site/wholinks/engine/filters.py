@@ -47,7 +47,8 @@ class Filtered(Batched[Rows]):
         self._scanned += len(rows)
         self.ended = not self._source.more or self._scanned >= most
         if self.ended and self._source.more:
-            inquiry.note_cap(f"The filters were tried on the best {self._scanned:,} rows only.", page_only=True)
+            left_out = "what the filters hide" if question.filters_rows else "its own subdomains"
+            inquiry.note_cap(f"Only the best {self._scanned:,} rows were tried, less {left_out}.", page_only=True)
         if inquiry.window.among is not None and not self._hidden and question.max_out is None:
             self.total = self._source.total
         rows = rows.pick(self._passing(rows))

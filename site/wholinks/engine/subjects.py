@@ -14,6 +14,7 @@ from wholinks.engine.suggestions import suggest
 from wholinks.errors import CannotTellError, InputError, Setting, UnknownHostError
 from wholinks.fetch.query import Query, both, ready, together
 from wholinks.format.layout import Direction
+from wholinks.format.manifest import withholds
 from wholinks.graph.blocks import Host
 from wholinks.names import is_under, range_under, reverse
 from wholinks.suffixes import domain_of, site_of, without_www
@@ -105,6 +106,8 @@ def find_subjects(inquiry: Inquiry) -> Query[list[Subject]]:
         if not (kind.first_may_be_unknown and len(unknown) == 1 and unknown[0] is first and first.has_all_members):
             raise error
         text = f"{first.name} is not in {error.graph}, so it is taken to have no links yet."
+        if withholds([inquiry.release.entry]):
+            text += " If it is among the hosts that this site withholds, some of these may link to it."
         inquiry.note(Note("unknown", text, offers=tuple(error.offers)))
     return subjects
 

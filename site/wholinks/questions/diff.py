@@ -11,8 +11,9 @@ from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.options import COMMON, Option
 from wholinks.engine.question import Kind, Tab
 from wholinks.engine.subjects import Subject, find_subject, unknown_hosts
-from wholinks.errors import InputError
+from wholinks.errors import CannotTellError, InputError
 from wholinks.fetch.query import Query, together
+from wholinks.format.manifest import withholds
 from wholinks.graph.releases import OpenRelease
 from wholinks.graph.rows import Rows
 from wholinks.provenance import Level
@@ -65,6 +66,11 @@ class _Linkers:
 def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     question, answer = inquiry.question, inquiry.answer
     older = question.older or inquiry.release.to_compare_with(question.own["since"])
+    if not _withhold_alike(older, inquiry.release):
+        raise CannotTellError(
+            "One release withholds some hosts and the other does not, so those would pass for new or lost. "
+            "Build both with the same --drop list."
+        )
     before, after = yield from _at_one_level(inquiry, older)
     answer.compared_with, answer.level = older.name, after.level
     best = yield from together([before.graph.best_names(), after.graph.best_names()])
@@ -88,6 +94,10 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     inquiry.note(Note("meaning", '"Lost" means not seen in this crawl. The link may still be there.'))
     changes = {"new": now.changed(gained, "new"), "lost": was.changed(lost, "lost")}
     return Listed(changes[question.own["change"]] if question.own["change"] else changes["new"] + changes["lost"])
+
+
+def _withhold_alike(one: OpenRelease, other: OpenRelease) -> bool:
+    return withholds([one.entry]) == withholds([other.entry])
 
 
 def _at_one_level(inquiry: Inquiry, older: OpenRelease) -> Query[list[Inquiry]]:
@@ -131,7 +141,7 @@ def _headline(answer: Answer) -> str:
 
 
 def _can_answer(release: OpenRelease, level: Level, host: str) -> bool:
-    if not release.earlier():
+    if not release.earlier() or not _withhold_alike(release, release.to_compare_with()):
         return False
     graphs = [each.graphs.get(level) for each in (release, release.to_compare_with())]
     return all(graph and (graph.may_have_all_of(host) or graph.is_cut_to_the_best) for graph in graphs)

@@ -21,6 +21,7 @@ from wholinks.wording import counted
 AS_SEARCHED = Option("as_searched", bool, "As the search field means them", default=False)
 
 FOUND, UNKNOWN, NO_HOST, EMPTY = "found", "not in the graph", "names no host", "empty"
+OUTSIDE_CUT = "not in this cut"
 _COLUMNS = (
     *OF_A_HOST,
     Column("input", "Input", is_number=False, is_free_text=True, shown=lambda line: "", under_name=True),
@@ -78,6 +79,7 @@ class _Lines(Feed[Rows]):
                 values |= {"host": name.host, "status": UNKNOWN}
                 values |= {"instead": instead.host, "level": instead.level} if instead else {}
                 if not self._inquiry.release.graphs[name.level].has_all_of(name.host):
+                    values["status"] = OUTSIDE_CUT
                     self._inquiry.note_cut()
             for column, cells in columns.items():
                 cells.append(values.get(column))
@@ -113,7 +115,7 @@ class _Lines(Feed[Rows]):
 
     def _count(self, statuses: list[str]) -> None:
         self._statuses.update(statuses)
-        counts = {UNKNOWN: "Not in the graph", NO_HOST: "Naming no host"}
+        counts = {UNKNOWN: "Not in the graph", OUTSIDE_CUT: "Not in this cut", NO_HOST: "Naming no host"}
         parts = [f"{words}: {self._statuses[status]:,}." for status, words in counts.items() if self._statuses[status]]
         if parts:
             remarks = self._inquiry.answer.remarks
@@ -122,7 +124,10 @@ class _Lines(Feed[Rows]):
 
 
 def _headline(answer: Answer) -> str:
-    return f"{counted(answer.found or 0, 'line')} looked up"
+    lines, read = answer.found or 0, max(0, answer.reached - answer.offset)
+    if read < lines:
+        return f"{read:,} of {counted(lines, 'line')} looked up"
+    return f"{counted(lines, 'line')} looked up"
 
 
 LOOKUP = Kind(
