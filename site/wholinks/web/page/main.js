@@ -4,6 +4,7 @@ import { download } from "./download.js";
 import { draw, failureNotice, part, size } from "./draw.js";
 import { Python } from "./python.js";
 import { Suggestions } from "./suggestions.js";
+import { isViewer, mountViewer } from "./viewer.js";
 
 // Servers refuse long URLs, but never see what follows a #.
 const LONGEST_QUERY = 2000;
@@ -181,15 +182,6 @@ function onSubmit(event) {
   }
 }
 
-/** @param {File | undefined} file */
-function openZip(file) {
-  if (!file) return;
-  python.start();
-  python.open(file);
-  document.querySelector(".picker")?.classList.add("used");
-  show(currentQuery());
-}
-
 function mount() {
   document.getElementById("unscripted")?.remove();
   const field = searchField();
@@ -209,15 +201,8 @@ function mount() {
     event.preventDefault();
     field.focus();
   });
-  const picker = /** @type {HTMLInputElement | null} */ (document.getElementById("zip"));
-  if (picker) {
-    picker.addEventListener("change", () => openZip(picker.files?.[0]));
-    addEventListener("dragover", (event) => event.preventDefault());
-    addEventListener("drop", (event) => {
-      event.preventDefault();
-      openZip(event.dataTransfer?.files[0]);
-    });
-    python.start();
+  if (isViewer()) {
+    mountViewer(python, () => show(currentQuery()));
   } else if (root.classList.contains("asked")) {
     part("results").replaceChildren();
     show(currentQuery());
