@@ -81,8 +81,8 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
 
             # What was withheld or removed goes at once.
             spare_old_data = not withholds(history.releases) and not history.removed
-            install_site(folder, manifest, writer.files_of(history.releases), templates, spare_old_data)
-            return Summary.of_site(output, history, fresh[0], notes)
+            install_site(folder, manifest, writer.files_of(history.releases), templates, withheld, spare_old_data)
+            return Summary.of_site(output, history, fresh[0], notes + templates.notes())
 
 
 def _is_withholding_index(folder: Path) -> bool:

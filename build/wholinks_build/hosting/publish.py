@@ -23,6 +23,7 @@ from wholinks_build.output.history import Asked, History, merge_releases
 from wholinks_build.output.profiles import IMMUTABLE, profile_named
 from wholinks_build.output.releases import ReleaseWriter
 from wholinks_build.output.settings import require_drop_list, templates_for
+from wholinks_build.prerender.addresses import with_earlier_addresses
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.work.folders import locked
 from wholinks_build.work.progress import progress, say
@@ -114,9 +115,11 @@ class _Upload:
         self.manifest: Manifest = {**local, "releases": self.history.releases}
         if withheld:
             self._withhold(withheld, scratch)
+        merged = open_merged(self.manifest, self._at_hand, bucket)
         if self.manifest != local:
-            merged, own = (open_merged(manifest, self._at_hand, bucket) for manifest in (self.manifest, local))
+            own = open_merged(local, self._at_hand, bucket)
             self._pages = pages_for(merged, own, self._pages, templates_for(options.templates, local, site))
+        self._pages = with_earlier_addresses(self._pages, merged, self._ledger.ours & stored.keys(), earlier, withheld)
         self._leave_what_is_theirs()
 
         self._data = data = data_files(self.history.releases)

@@ -5,14 +5,21 @@ from pathlib import Path
 
 from wholinks.format.manifest import Manifest, data_files
 from wholinks.reader import SiteReader
+from wholinks_build.derive.withheld import Withheld
 from wholinks_build.output.folder import SiteFolder
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.prerender import site_files
+from wholinks_build.prerender.addresses import with_earlier_addresses
 from wholinks_build.prerender.templates import Templates
 
 
 def install_site(
-    folder: SiteFolder, manifest: Manifest, staged: Mapping[str, Path], templates: Templates, spare_old_data: bool
+    folder: SiteFolder,
+    manifest: Manifest,
+    staged: Mapping[str, Path],
+    templates: Templates,
+    withheld: Withheld | None,
+    spare_old_data: bool,
 ) -> None:
     """`staged` are the new data files. With `spare_old_data`, what they replace stays, if there is room."""
     profile = profile_named(manifest["profile"])
@@ -21,7 +28,9 @@ def install_site(
         hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
         profile.require_room(sum(file.size for file in data), len(data), hosts)
     folder.add_data(staged)
-    pages = pages_of(SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/"), templates)
+    site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
+    earlier = folder.manifest["releases"] if folder.manifest else []
+    pages = with_earlier_addresses(pages_of(site, templates), site, folder.files(), earlier, withheld)
     if templates.own:
         templates.keep()
     folder.commit(manifest, pages, lambda size, files: spare_old_data and profile.fits(size, files))

@@ -84,6 +84,10 @@ class SiteFolder:
             self.manifest = parse_manifest((path / MANIFEST).read_bytes(), str(path / MANIFEST))
             self._ledger.current |= data_files(self.manifest["releases"]).keys()
 
+    def files(self) -> list[str]:
+        """Those of ours that are there."""
+        return [name for name in self._ledger.ours if (self.path / name).exists()]
+
     def add_data(self, files: Mapping[str, Path]) -> None:
         """Bring in data files from scratch, which stays whole for a run that has to go on. No reader knows of them."""
         self._claim(files)

@@ -1,8 +1,6 @@
 """A site's pages and the files around them."""
 
 import json
-import re
-from binascii import crc32
 from collections.abc import Iterator
 from html import escape
 
@@ -13,15 +11,15 @@ from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import href
 from wholinks.page.views import View, meant_by, view_of
 from wholinks.reader import SiteReader
+from wholinks_build.prerender.addresses import FITS_A_FILE_NAME, file_of
 from wholinks_build.prerender.bundle import digest
 from wholinks_build.prerender.markup import Markup
 from wholinks_build.prerender.runtime import prepared, runtime_files
-from wholinks_build.prerender.templates import STYLES, Templates
+from wholinks_build.prerender.templates import ICON, STYLES, Templates
 
 MOST_HOST_PAGES = 1000
 _FEWEST_HOST_PAGES = 10
 _HOSTS_FOR_A_PAGE = 200
-_FITS_A_FILE_NAME = re.compile(r"[a-z0-9_.-]{1,100}")
 
 # The data is fetched by the worker, which is bound by its own response's headers and not by this.
 POLICY = (
@@ -36,7 +34,7 @@ _MARK = "\ue000wholinks\ue000"
 def site_files(site: SiteReader, templates: Templates) -> Iterator[tuple[str, bytes]]:
     """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime."""
     manifest = site.manifest
-    runtime = runtime_files() | {"icon.svg": templates.render("icon.svg").encode()}
+    runtime = runtime_files() | {ICON: templates.icon().encode()}
     runtime[STYLES] += templates.own.get(STYLES, "").encode()
     folder = f"runtime/{digest(runtime)}/"
     frame = _frame(templates, site, folder)
@@ -67,21 +65,15 @@ def _best_addresses(release: OpenRelease) -> Query[tuple[dict[str, dict[str, str
     """The address of each page by its file, and the file that a search for each name opens."""
     graph = release.first
     count = min(MOST_HOST_PAGES, max(_FEWEST_HOST_PAGES, graph.hosts // _HOSTS_FOR_A_PAGE))
-    hosts = [host for host in (yield from graph.best_names())[:count] if _FITS_A_FILE_NAME.fullmatch(host)]
+    hosts = [host for host in (yield from graph.best_names())[:count] if FITS_A_FILE_NAME.fullmatch(host)]
     own = {"level": "domain"} if graph.level == "domain" else {}
     listed = [{"host": host, **own} for host in hosts]
     searched = [address | own for address in (yield from together(meant_by(release, host) for host in hosts))]
     if len(release.graphs) > 1:
         found = yield from release.graphs["domain"].find([host.removeprefix("www.") for host in hosts])
         searched = [wide if domain else plain for wide, plain, domain in zip(searched, listed, found, strict=True)]
-    typed = {address["host"]: _file_of(address) for address in searched if "." in address["host"]}
-    return {_file_of(address): address for address in listed + searched}, typed
-
-
-def _file_of(address: dict[str, str]) -> str:
-    """The prefix keeps `con.com` from Windows, and `_x.com` from Jekyll. The digit keeps folders small."""
-    host = address["host"]
-    return f"{address.get('level', 'host')}s/{crc32(host.encode()) % 8}/links-to-{host}.html"
+    typed = {address["host"]: file_of(address) for address in searched if "." in address["host"]}
+    return {file_of(address): address for address in listed + searched}, typed
 
 
 def _frame(templates: Templates, site: SiteReader, runtime: str) -> list[str]:
@@ -91,6 +83,7 @@ def _frame(templates: Templates, site: SiteReader, runtime: str) -> list[str]:
         site=site.manifest,
         runtime=runtime,
         policy=POLICY,
+        has_own_icon=ICON in templates.own,
         from_common_crawl=any("commoncrawl" in release["provenance"] for release in site.manifest["releases"]),
         page={name: f"{_MARK}{name}{_MARK}" for name in _PAGE_FIELDS},
     )

@@ -5,7 +5,7 @@ A template is code. So a site records only a digest of its owner's, and the mach
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,20 +14,24 @@ import jinja2
 from jinja2.meta import find_referenced_templates
 from markupsafe import Markup
 
-from wholinks.errors import InputError
+from wholinks.errors import InputError, quoted
 from wholinks_build.work.files import write_whole
 from wholinks_build.work.folders import user_cache
 from wholinks_build.work.stages import key_of
 
 STYLES = "style.css"
-_TEMPLATES = ("page.html", "head.html", "footer.html", "icon.svg", "sitemap.xml", "robots.txt", "opensearch.xml")
+ICON = "icon.svg"
+_TEMPLATES = ("page.html", "head.html", "footer.html", ICON, "sitemap.xml", "robots.txt", "opensearch.xml")
 _TEMPLATE_ENDINGS = (".html", ".xml", ".txt", ".svg", ".j2", ".jinja")
+_SVG_WITHOUT_NAMESPACE = re.compile(r"<svg\b(?![^>]*\sxmlns\s*=)")
+_MOST_NAMED = 10
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Templates:
-    def __init__(self, own: Mapping[str, str] | None = None) -> None:
-        """`own` has the text of each of the owner's files."""
+    def __init__(self, own: Mapping[str, str] | None = None, unused: Sequence[str] = ()) -> None:
+        """`own` has the text of each of the owner's files, and `unused` names the others in their folder."""
+        self._unused = unused
         self.own = dict(sorted((own or {}).items()))
         ours = jinja2.PackageLoader("wholinks_templates", "")
         self._environment = jinja2.Environment(
@@ -62,7 +66,8 @@ class Templates:
             wanted += filter(None, included)
             if None in included:  # Its name is worked out as the template runs.
                 wanted += [other for other in loader.list_templates() if other.endswith(_TEMPLATE_ENDINGS)]
-        return cls(own)
+        visible = [name for name in loader.list_templates() if "/." not in f"/{name}"]
+        return cls(own, [name for name in visible if name not in own])
 
     @classmethod
     def kept(cls, digest: str, site: object) -> "Templates":
@@ -79,6 +84,19 @@ class Templates:
     @property
     def digest(self) -> str:
         return key_of(self.own)
+
+    def notes(self) -> list[str]:
+        if not self._unused:
+            return []
+        more = f" and {len(self._unused) - _MOST_NAMED:,} more" if len(self._unused) > _MOST_NAMED else ""
+        return [
+            f"Ignored in the templates' folder: {', '.join(map(quoted, self._unused[:_MOST_NAMED]))}{more}. "
+            "To serve a file, put it in the site's folder or bucket, where wholinks leaves it alone."
+        ]
+
+    def icon(self) -> str:
+        """As a file of its own, which a browser draws only if it names SVG's namespace."""
+        return _SVG_WITHOUT_NAMESPACE.sub('<svg xmlns="http://www.w3.org/2000/svg"', self.render(ICON))
 
     def keep(self) -> None:
         # Without the copy, the next build asks for them.
