@@ -6,20 +6,24 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from wholinks.errors import InputError, WholinksError
+from wholinks.engine.answer import Answer
+from wholinks.errors import DataError, InputError, WholinksError
 from wholinks.fetch.protocol import Plan, Reply
 from wholinks.fetch.query import Query
+from wholinks.fetch.replies import GoneError
 from wholinks.graph.releases import OpenRelease
 from wholinks.page import typing_ahead
 from wholinks.page.address import Address, parse, question_of
-from wholinks.page.views import failed_view, view_of
+from wholinks.page.problems import removed_releases
+from wholinks.page.views import View, failed_view, view_of
 from wholinks.site import Export, Site
 
 Job = Export[Any]
 
 _ROWS_A_BATCH = 1 << 16
+_RELEASES = ("release", "since")
 
-_site = _NO_ZIP_YET = Site("")
+_site = _NO_SNAPSHOT_YET = Site("")
 _jobs: dict[int, Job] = {}
 
 
@@ -57,8 +61,8 @@ def _step(job: Job, replies: Any) -> str:
 
 
 def _opened(site: Site) -> Plan[None]:
-    if site is _NO_ZIP_YET:
-        raise InputError("Choose a snapshot first: a ZIP that `wholinks pack` made.")
+    if site is _NO_SNAPSHOT_YET:
+        raise InputError("Choose a snapshot first: a ZIP or an HTML file that “wholinks pack” made.")
     if not site.is_open:
         yield from site.open()
 
@@ -68,14 +72,50 @@ def _asked(site: Site, address: Address, query: Callable[[OpenRelease], Query[An
     return (yield from site.ask(query, address.get("release")))
 
 
+def _of_held_releases(site: Site, address: Address) -> Address:
+    """Without the releases that the site does not have, so that the defaults stand in for them."""
+    return {name: value for name, value in address.items() if name not in _RELEASES or value in site.releases.names}
+
+
 def _view(site: Site, query: str) -> Job:
     address: Address = {}
     try:
         address = parse(query)
-        view = yield from _asked(site, address, lambda release: view_of(release, address))
+        yield from _opened(site)
+        if _of_held_releases(site, address) != address:
+            yield from site.open()  # The release may be newer than this visit.
+        view = yield from _held_view(site, address)
     except WholinksError as error:
         view = failed_view(error, address)
     return view._asdict()
+
+
+def _held_view(site: Site, address: Address) -> Plan[View]:
+    held = _of_held_releases(site, address)
+    try:
+        view = yield from site.ask(lambda release: view_of(release, held), held.get("release"))
+    except WholinksError as error:
+        if _of_held_releases(site, address) != held:  # A rebuild has just removed one.
+            return (yield from _held_view(site, address))
+        view = failed_view(error, held)
+    if removed := [address[name] for name in _RELEASES if name in address and name not in held]:
+        shown = site.releases.open(held.get("release")).name
+        view.content.insert(0, removed_releases(removed, shown))
+    return view
+
+
+def _peek(site: Site, query: str) -> Job:
+    """Read what a view needs, and show nothing."""
+    yield from _view(site, query)
+
+
+def _about(site: Site, _: str) -> Job:
+    try:
+        yield from _opened(site)
+    except WholinksError as error:
+        return {"failure": str(error)}
+    manifest = site.releases.manifest
+    return {"title": manifest["title"], "creator": manifest["creator"], "license": manifest["license"]}
 
 
 def _suggest(site: Site, query: str) -> Job:
@@ -89,16 +129,45 @@ def _warm(site: Site, query: str) -> Job:
 
 
 def _export(site: Site, query: str) -> Job:
+    """A download is of the site as it is now, however long the page has been open."""
+    seen = site.releases.manifest if site.is_open else None
     try:
         address = parse(query)
         style = address.get("format", "")
-        yield from _opened(site)
-        answer = yield from site.export(question_of(address, whole=True), style, _ROWS_A_BATCH)
+        yield from site.open()
+        address = _of_held_releases(site, address)
+        answer = yield from _whole_list(site, address, style)
     except WholinksError as error:
         return {"failure": str(error)}
-    words = [*answer.hosts[:1], address.get("view", "in"), *([] if answer.exact else ["partial"])]
-    name = re.sub(r"[^\w.-]", "_", "-".join(words))
-    return {"name": f"{name}.{style}", "note": "" if answer.exact else "It is only part of the answer."}
+    rebuilt = seen is not None and site.releases.manifest != seen
+    notes = []
+    if rebuilt:
+        notes.append("The site was rebuilt, and this is the new build's list.")
+    if not answer.exact:
+        notes.append("It is only part of the answer.")
+    return {"name": f"{_file_name(answer, address)}.{style}", "note": " ".join(notes), "rebuilt": rebuilt}
 
 
-JOBS = {"view": _view, "suggest": _suggest, "warm": _warm, "export": _export}
+def _whole_list(site: Site, address: Address, style: str) -> Export[Answer]:
+    manifest = site.releases.manifest
+    try:
+        return (yield from site.export(question_of(address, whole=True), style, _ROWS_A_BATCH))
+    except GoneError:
+        yield from site.open()
+        if site.releases.manifest == manifest:
+            raise
+        raise DataError("The site was rebuilt during the download. Press the button again.") from None
+
+
+def _file_name(answer: Answer, address: Address) -> str:
+    """Such as `example.com-domain-in-2024`."""
+    scope = "subdomains" if answer.joined else answer.level
+    words = [*answer.hosts[:1], scope, address.get("view", "in"), answer.release]
+    if answer.compared_with:
+        words += ["since", answer.compared_with]
+    if not answer.exact:
+        words.append("partial")
+    return re.sub(r"[^\w.-]", "_", "-".join(words))
+
+
+JOBS = {"view": _view, "suggest": _suggest, "warm": _warm, "peek": _peek, "export": _export, "about": _about}

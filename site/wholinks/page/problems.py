@@ -1,6 +1,15 @@
 """The ways in which a question gets no answer. Each looks different from the others, and from an empty list."""
 
-from wholinks.errors import CannotTellError, DataError, InputError, Offer, Setting, UnknownHostError, WholinksError
+from wholinks.errors import (
+    CannotTellError,
+    DataError,
+    InputError,
+    Offer,
+    Setting,
+    UnknownHostError,
+    WholinksError,
+    quoted,
+)
 from wholinks.page.address import Address, declared, href, others_of, with_setting
 from wholinks.page.results import both_forms
 from wholinks.page.tree import Child, Node, chips, link, notice, paragraph
@@ -13,7 +22,7 @@ def problem(error: WholinksError, address: Address, heading: str = "h1") -> tupl
         return "missing", _unknown(error, address, heading)
     if isinstance(error, DataError):
         return "error", notice(
-            "error",
+            "error failure",
             (heading, {}, "The data could not be read"),
             paragraph(str(error)),
             paragraph("This says nothing about the site that you asked for. ", link(href(address), "Try again")),
@@ -21,6 +30,12 @@ def problem(error: WholinksError, address: Address, heading: str = "h1") -> tupl
     title = "This site cannot tell" if isinstance(error, CannotTellError) else "That cannot be asked"
     pieces = error.args if isinstance(error, InputError) else [str(error)]
     return "error", notice("error", (heading, {}, title), paragraph(*(_worded(piece, address) for piece in pieces)))
+
+
+def removed_releases(names: list[str], shown: str) -> Node:
+    """For a link that was given out before `--keep` removed its release."""
+    text = f"This site has no release {listed([quoted(name) for name in names], 'or')}, or no longer. This is {shown}."
+    return notice("partial", paragraph(text))
 
 
 def _worded(piece: str | Setting, address: Address) -> Child:

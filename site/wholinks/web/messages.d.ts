@@ -27,16 +27,24 @@ interface Cost {
   requests: number;
 }
 
-/** Where the runtime and the data are: at URLs, in the HTML file as base64, or in a ZIP. */
+/** Where the runtime and the data are: at URLs, or in the HTML file as base64. The viewer is given its data later. */
 interface Start {
+  isViewer?: boolean;
   site?: string;
   runtime?: string;
   embedded?: Record<string, string>;
-  readsZip?: boolean;
 }
 
-type Job = "view" | "suggest" | "warm" | "export";
-type ToWorker = { start: Start } | { zip: string } | { id: number; job: Job; text: string } | { cancel: number };
+/** What the viewer was given: a ZIP, or the files of an HTML snapshot. */
+interface Snapshot {
+  name: string;
+  zip?: Blob;
+  embedded?: Record<string, string>;
+}
+
+type Job = "view" | "suggest" | "warm" | "peek" | "export" | "about";
+type ToWorker =
+  { start: Start } | { snapshot: Omit<Snapshot, "zip"> } | { id: number; job: Job; text: string } | { cancel: number };
 type FromWorker =
   | { progress: number }
   | { fatal: string }

@@ -29,11 +29,6 @@ export function part(id) {
   return element;
 }
 
-/** The answer for a failure that Python cannot report, because it does not run. @param {string} cause @returns {Tree} */
-export function failureNotice(cause) {
-  return ["div", { class: "notice error", role: "alert" }, ["h1", {}, "This page cannot answer"], ["p", {}, cause]];
-}
-
 /** @param {number} bytes */
 export function size(bytes) {
   if (bytes < 1e3) return `${bytes} bytes`;

@@ -1,7 +1,9 @@
 // The page: turns clicks, keys and URLs into questions for Python, and shows the newest answer.
 
 import { download } from "./download.js";
-import { draw, failureNotice, part, size } from "./draw.js";
+import { draw, part, size } from "./draw.js";
+import { failureNotice, showIfFailure } from "./failures.js";
+import { readAheadForRows } from "./pointing.js";
 import { Python } from "./python.js";
 import { Suggestions } from "./suggestions.js";
 import { isViewer, mountViewer } from "./viewer.js";
@@ -65,9 +67,10 @@ async function show(query, isNewPlace) {
   try {
     ({ result: view, cost } = await done);
   } catch (error) {
-    const content = [failureNotice(/** @type {Error} */ (error).message)];
+    const content = [failureNotice(/** @type {Error} */ (error).message, query)];
     view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
   }
+  if (isNewPlace && showIfFailure(view)) return;
   const hadFocus = results.contains(document.activeElement);
   results.replaceChildren(...view.content.map((tree) => draw(tree)));
   Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
@@ -159,7 +162,7 @@ function onClick(event) {
   const button = /** @type {HTMLElement | null} */ (target.closest("[data-export]"));
   if (button) {
     python.start();
-    download(python, button, part("results").dataset.query ?? currentQuery());
+    download(python, button, part("results").dataset.query ?? currentQuery(), () => show(currentQuery()));
   }
   const link = target.closest("a");
   if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
@@ -201,8 +204,9 @@ function mount() {
     event.preventDefault();
     field.focus();
   });
+  readAheadForRows(python);
   if (isViewer()) {
-    mountViewer(python, () => show(currentQuery()));
+    mountViewer(python, (afresh) => show(afresh ? "" : currentQuery(), afresh));
   } else if (root.classList.contains("asked")) {
     part("results").replaceChildren();
     show(currentQuery());

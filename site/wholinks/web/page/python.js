@@ -5,6 +5,28 @@
 
 const WORKER_PATIENCE_MS = 20_000;
 
+const NETWORK_DOWN = "The network is down, or the site's host does not answer.";
+
+/** The files that an HTML snapshot holds, as base64. @param {Document} page @returns {Record<string, string>} */
+export function embeddedFiles(page) {
+  const blocks = [...page.querySelectorAll("script[data-file]")];
+  return Object.fromEntries(blocks.map((block) => [block.getAttribute("data-file"), block.textContent]));
+}
+
+/** A worker's error has no cause, so its script is asked for once more. @param {string} script */
+async function whyNotLoaded(script) {
+  const options = { signal: AbortSignal.timeout(WORKER_PATIENCE_MS) };
+  const reply = await fetch(script, { ...options, cache: "reload" }).catch(() => undefined);
+  if (!reply) return NETWORK_DOWN;
+  if (reply.status === 429 || reply.status >= 500) return `The host is busy or failing (status ${reply.status}).`;
+  const type = reply.headers.get("content-type") ?? "";
+  if (!reply.ok || type.includes("html")) {
+    return `Its script ${script} is missing. If the site has just been rebuilt, reload the page.`;
+  }
+  if (!type.includes("script")) return `The host does not serve ${script} as JavaScript.`;
+  return `Its script ${script} did not load: the connection broke, or the file is damaged.`;
+}
+
 export class Python {
   isUp = false;
   /** @type {Worker | undefined} */
@@ -13,8 +35,9 @@ export class Python {
   #failure;
   /** @type {Map<number, Waiting>} */
   #waiting = new Map();
-  /** @type {Blob} */
-  #zip = new Blob();
+  /** @type {Snapshot | undefined} */
+  #snapshot;
+  #isForbidden = false;
   #lastId = 0;
   #timer = 0;
   #onProgress;
@@ -22,6 +45,9 @@ export class Python {
   /** @param {(fraction: number) => void} onProgress */
   constructor(onProgress) {
     this.#onProgress = onProgress;
+    addEventListener("securitypolicyviolation", ({ blockedURI }) => {
+      this.#isForbidden ||= blockedURI.endsWith("/worker.js");
+    });
   }
 
   /** Does nothing while a worker runs. After a failure it tries again. */
@@ -40,11 +66,11 @@ export class Python {
       const folder = new URL(runtime, document.baseURI).href;
       this.#launch(`${folder}worker.js`, { runtime: folder, site: new URL(".", document.baseURI).href });
     } else {
-      const blocks = [...document.querySelectorAll("script[data-file]")];
-      const embedded = Object.fromEntries(blocks.map((block) => [block.getAttribute("data-file"), block.textContent]));
-      const readsZip = document.getElementById("zip") !== null;
+      const embedded = embeddedFiles(document);
+      const isViewer = document.getElementById("zip") !== null;
       // From file://, Chromium refuses a module worker at a blob: URL and takes one at a data: URL.
-      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded, readsZip });
+      this.#launch(`data:text/javascript;base64,${embedded["runtime/worker.js"]}`, { embedded, isViewer });
+      if (this.#snapshot) this.open(this.#snapshot);
     }
   }
 
@@ -61,10 +87,10 @@ export class Python {
     return { done, cancel };
   }
 
-  /** @param {File} zip */
-  open(zip) {
-    this.#zip = zip;
-    this.#send({ zip: zip.name });
+  /** @param {Snapshot} snapshot */
+  open(snapshot) {
+    this.#snapshot = snapshot;
+    this.#send({ snapshot: { name: snapshot.name, embedded: snapshot.embedded } });
   }
 
   /** @param {ToWorker} message */
@@ -74,16 +100,20 @@ export class Python {
 
   /** @param {string} script @param {Start} start */
   #launch(script, start) {
-    const broken = start.runtime
-      ? `Its script ${script} is missing, is not served as JavaScript, or is blocked by the host's content ` +
-        "security policy. If the site has just been rebuilt, reload the page."
-      : "The file is cut short or damaged: its runtime is incomplete. Download it again.";
+    const forbidden = `The host's content security policy blocks its script ${script}.`;
+    const damaged = "The file is cut short or damaged: its runtime is incomplete. Download it again.";
     try {
       this.#worker = new Worker(script, { type: "module" });
     } catch {
-      return this.#fail(broken);
+      return this.#fail(start.runtime ? forbidden : damaged);
     }
-    this.#worker.onerror = (event) => this.#fail(this.isUp ? `Python stopped: ${event.message}` : broken);
+    this.#worker.onerror = async (event) => {
+      if (this.isUp) return this.#fail(`Python stopped: ${event.message}`);
+      if (!start.runtime) return this.#fail(damaged);
+      clearTimeout(this.#timer);
+      const cause = await whyNotLoaded(script);
+      this.#fail(this.#isForbidden ? forbidden : cause);
+    };
     this.#worker.onmessage = (event) => this.#receive(event.data);
     this.#timer = setTimeout(() => this.#fail(`The host timed out before it sent ${script}.`), WORKER_PATIENCE_MS);
     this.#onProgress(0);
@@ -108,8 +138,8 @@ export class Python {
 
   /** @param {[number, number]} slice @param {MessagePort} port */
   async #readZip(slice, port) {
-    const part = this.#zip.slice(...slice);
-    port.postMessage(await part.arrayBuffer().catch(() => null));
+    const part = this.#snapshot?.zip?.slice(...slice);
+    port.postMessage(await part?.arrayBuffer().catch(() => null));
   }
 
   /** @param {string} cause */

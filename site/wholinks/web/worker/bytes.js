@@ -85,16 +85,15 @@ export async function readFromZip([, offset, length, most]) {
   return { status: 206, pieces: [new Uint8Array(data)] };
 }
 
-/** @type {Map<string, Uint8Array<ArrayBuffer>>} */
-const decodedFiles = new Map();
+/** @typedef {Record<string, string | Uint8Array<ArrayBuffer>>} Embedded */
 
-/** A file that the HTML holds as base64. @param {Record<string, string>} embedded @param {string} name */
+/** A file that the HTML holds as base64, which is decoded once. @param {Embedded} embedded @param {string} name */
 export function embeddedFile(embedded, name) {
-  if (Object.hasOwn(embedded, name)) {
-    decodedFiles.set(name, fromBase64(embedded[name]));
-    delete embedded[name];
-  }
-  return decodedFiles.get(name);
+  if (!Object.hasOwn(embedded, name)) return undefined;
+  const held = embedded[name];
+  const file = typeof held === "string" ? fromBase64(held) : held;
+  embedded[name] = file;
+  return file;
 }
 
 /** @param {string} text */
@@ -106,7 +105,7 @@ function fromBase64(text) {
   return bytes;
 }
 
-/** @param {Record<string, string>} embedded @param {Read} read @returns {Reply} */
+/** @param {Embedded} embedded @param {Read} read @returns {Reply} */
 export function readFromPage(embedded, [name, offset, length]) {
   try {
     const file = embeddedFile(embedded, name);

@@ -10,9 +10,11 @@ const MANIFEST = "wholinks.json";
 const LARGEST_EARLY_FILE = 64 << 20;
 const EARLY_STALL_SECONDS = 5;
 const MOST_OPEN_READS = 256;
+/** What reading ahead for rows may spend between one view and the next. @type {Cost} */
+const PEEK_BUDGET = { bytes: 512_000, requests: 200 };
 
-/** @type {Start} */
-let source = {};
+/** @type {(read: Read) => Reply | Promise<Reply>} */
+let readFromSource = readFromHost;
 /** @type {Promise<any>} */
 let bridge;
 /** Whole files that were asked for while Python started. @type {Map<string, Promise<Reply>>} */
@@ -23,6 +25,8 @@ const inFlight = new Map();
 const running = new Set();
 /** @type {Map<string, Cost>} */
 const costsAhead = new Map();
+/** @type {Cost} */
+let peeked = { bytes: 0, requests: 0 };
 
 /** @param {FromWorker} message */
 const tell = (message) => postMessage(message);
@@ -67,19 +71,13 @@ async function serve(read, cost) {
   const key = `${offset} ${length} ${fresh} ${file}`;
   const begun = inFlight.get(key);
   if (begun) return begun;
-  const reading = readFromSource(read);
+  const reading = Promise.resolve(readFromSource(read));
   inFlight.set(key, reading);
   const reply = await reading;
   inFlight.delete(key);
   cost.requests++;
   cost.bytes += sizeOf(reply.pieces);
   return reply;
-}
-
-/** @param {Read} read */
-async function readFromSource(read) {
-  if (source.readsZip) return readFromZip(read);
-  return source.embedded ? readFromPage(source.embedded, read) : readFromHost(read);
 }
 
 /** Chromium fails requests once a few thousand are open. @param {Read[]} reads @param {Cost} cost @param {number} id */
@@ -97,9 +95,19 @@ async function serveAll(reads, cost, id) {
 /** What was read ahead for a question counts towards its cost. @param {Job} job @param {string} text */
 function costSoFar(job, text) {
   const cost = costsAhead.get(text) ?? { bytes: 0, requests: 0 };
-  if (job === "warm") costsAhead.set(text, cost);
+  if (job === "warm" || job === "peek") costsAhead.set(text, cost);
   if (job === "view") costsAhead.clear();
   return job === "suggest" ? { bytes: 0, requests: 0 } : cost;
+}
+
+/** Takes these reads out of the budget, if they fit it. @param {Read[]} reads */
+function spendOnPeek(reads) {
+  const total = { bytes: 0, requests: reads.length };
+  for (const [, , length, most] of reads) total.bytes += length ?? most;
+  if (total.bytes + peeked.bytes > PEEK_BUDGET.bytes) return false;
+  if (total.requests + peeked.requests > PEEK_BUDGET.requests) return false;
+  peeked = { bytes: peeked.bytes + total.bytes, requests: peeked.requests + total.requests };
+  return true;
 }
 
 /** Each step of Python's is a letter and a text: R for reads, P for a piece of a download, D for done.
@@ -108,14 +116,16 @@ async function run(id, job, text) {
   running.add(id);
   const python = await bridge;
   const cost = costSoFar(job, text);
+  if (job === "view") peeked = { bytes: 0, requests: 0 };
   try {
     if (!running.has(id)) return;
     let step = python.begin(id, job, text);
     while (step[0] !== "D") {
-      /** @type {Reply[]} */
-      let replies = [];
+      /** @type {Read[]} */
+      const reads = step[0] === "R" ? JSON.parse(step.slice(1)) : [];
+      if (job === "peek" && !spendOnPeek(reads)) return tell({ id, json: "null", cost });
       if (step[0] === "P") tell({ id, piece: step.slice(1) });
-      else replies = await serveAll(JSON.parse(step.slice(1)), cost, id);
+      const replies = await serveAll(reads, cost, id);
       if (job === "export") await new Promise((resolve) => setTimeout(resolve));
       if (!running.has(id)) return;
       const facts = replies.map(({ status, pieces, headers, failure }) => [status, sizeOf(pieces), headers, failure]);
@@ -137,22 +147,25 @@ async function boot(start) {
   if (start.site) fetchBootData(start.site).catch(() => {});
   tell({ progress: 0 });
   const python = await startPython(start, (progress) => tell({ progress }));
-  if (!start.readsZip) python.open_site(start.site ?? "");
+  if (!start.isViewer) python.open_site(start.site ?? "");
   tell({ progress: 1 });
   return python;
 }
 
 addEventListener("message", async (/** @type {MessageEvent<ToWorker>} */ { data: message }) => {
   if ("start" in message) {
-    source = message.start;
-    bridge = boot(source).catch((error) => {
+    const { embedded } = message.start;
+    if (embedded) readFromSource = (read) => readFromPage(embedded, read);
+    bridge = boot(message.start).catch((error) => {
       tell({ fatal: error.message });
       return new Promise(() => {});
     });
-  } else if ("zip" in message) {
+  } else if ("snapshot" in message) {
     const python = await bridge;
+    const { name, embedded } = message.snapshot;
     inFlight.clear();
-    python.open_site(message.zip, true);
+    readFromSource = embedded ? (read) => readFromPage(embedded, read) : readFromZip;
+    python.open_site(embedded ? "" : name, !embedded);
   } else if ("cancel" in message) {
     running.delete(message.cancel);
   } else {

@@ -84,7 +84,7 @@ async function withFilesAtHand(module, library, load) {
 async function inflate(start, name, count, consume) {
   const url = `${start.runtime ?? "runtime/"}${name}`;
   for (let attempt = 1; ; attempt++) {
-    let cause = "could not be fetched";
+    let cause = "";
     try {
       const { status, body } = start.embedded
         ? { status: 200, body: new Response(embeddedFile(start.embedded, url)).body }
@@ -99,6 +99,7 @@ async function inflate(start, name, count, consume) {
       if (kind === "TimeoutError") cause = "timed out";
       if (start.embedded) throw new Error(`The file is damaged: ${url} in it cannot be read. Download it again.`);
       if (attempt === RUNTIME_ATTEMPTS) {
+        if (!cause) throw new Error(`The network is down, or the site's host does not answer: ${url} did not come.`);
         throw new Error(`The runtime file ${url} ${cause}. If the site has just been rebuilt, reload the page.`);
       }
       await new Promise((resolve) => setTimeout(resolve, 400 * attempt));
