@@ -1,4 +1,4 @@
-"""The page in Firefox, on every faulty host and real server. Run it by hand, with geckodriver on PATH:
+"""The page in Firefox, on every faulty host and real server. Run it by hand, after `make test`:
 
 cd tests && python -m hosting.in_firefox
 """
@@ -12,10 +12,10 @@ from pathlib import Path
 from hosting import faults, real_servers
 from hosting.killing import upload
 from hosting.versions import HOSTS, LINKERS, OLD
-from page.other_browsers import SHOW, webdriver
 from support.graphs import site_of
+from support.webdriver import SHOW, firefox
 
-_HOSTS_SHOWN = "[...document.querySelectorAll('#results [data-host]')].map((row) => row.dataset.host)"
+_HOSTS_SHOWN = "() => [...document.querySelectorAll('#results [data-host]')].map((row) => row.dataset.host)"
 
 
 @contextmanager
@@ -28,17 +28,16 @@ def bucket(site, scratch):
 
 def main():
     failed = False
-    with tempfile.TemporaryDirectory() as scratch, webdriver("firefox") as send:
+    with tempfile.TemporaryDirectory() as scratch, firefox() as page:
         site = site_of(OLD, Path(scratch))
         hosts = [(name, faults.faulty(site, case), case.page) for name, case in faults.CASES.items()]
         for server in (real_servers.http_server, real_servers.nginx, real_servers.caddy, bucket):
             hosts.append((server.__name__, server(site, Path(tempfile.mkdtemp(dir=scratch))), ""))
         for name, host, words in hosts:
             with host as url:
-                send("/url", {"url": f"{url}index.html?host={HOSTS[0]}"})
-                # WebDriver gives a script 30 seconds.
-                state, text = send("/execute/sync", {"script": f"return ({SHOW})(null)", "args": []})
-                shown = set(send("/execute/sync", {"script": f"return {_HOSTS_SHOWN}", "args": []}))
+                page.goto(f"{url}index.html?host={HOSTS[0]}")
+                state, text = page.evaluate(SHOW)
+                shown = set(page.evaluate(_HOSTS_SHOWN))
             right = state == "error" and words in text if words else shown == LINKERS["old"][HOSTS[0]]
             print(f"{name}: {'right' if right else text[:400]}", flush=True)
             failed |= not right

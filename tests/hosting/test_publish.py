@@ -319,3 +319,34 @@ def test_credentials_may_come_from_a_profile(storage, months, monkeypatch):
     monkeypatch.setenv("AWS_PROFILE", "links")
     send(months[0], storage)
     assert published(storage) == [1]
+
+
+def ranked_first(word, folder, **options):
+    links = {(f"fan{fan}.org", f"{word}{number}.com") for fan in range(30) for number in range(12)}
+    return site_of(links | {("loyal.org", "first0.com")}, folder / word, release=word, **options)
+
+
+def hosts_with_pages(storage):
+    return {found[1] for name in storage.names() if (found := re.fullmatch(r"hosts/./links-to-(.*)\.html", name))}
+
+
+def test_published_addresses_outlive_their_release_until_their_host_is_withheld(storage, tmp_path):
+    send(ranked_first("first", tmp_path), storage)
+    given_out, site = hosts_with_pages(storage), ranked_first("second", tmp_path)
+    send(site, storage, keep=1)
+    assert {"first0.com", "first1.com"} <= given_out < hosts_with_pages(storage)
+    (page,) = [name for name in storage.names() if re.fullmatch(r"hosts/./links-to-first1\.com\.html", name)]
+    assert b"url=../../index.html?host=first1.com" in storage.read(page)
+    assert not verify(storage.public).errors
+    again = send(site, storage)
+    assert (again.uploaded, again.deleted) == ({}, [])
+    (tmp_path / "drop.txt").write_text("first1.com\n")
+    send(site, storage, drop=tmp_path / "drop.txt")
+    assert given_out - hosts_with_pages(storage) == {"first1.com"}
+
+
+def test_without_the_list_no_address_names_a_host_that_may_be_withheld(storage, tmp_path):
+    send(ranked_first("first", tmp_path), storage)
+    (tmp_path / "drop.txt").write_text("first1.com\n")
+    send(ranked_first("second", tmp_path, drop=tmp_path / "drop.txt"), storage, keep=1)
+    assert {host for host in hosts_with_pages(storage) if host.startswith("first")} == {"first0.com"}
