@@ -1,7 +1,7 @@
 """The page against sql.js-httpvfs and hyparquet: Chromium, HTTP/2, 50 ms a request, 50 Mbit/s.
 
-The server does the throttling, and each page times itself from Enter to its rows. Every answer is checked against
-the generator's links. The peers do nothing before Enter, so one figure stands for their typed and pasted hosts.
+The server does the throttling, and each page times itself from Enter or a click to its rows. Every answer is checked
+against the generator's links. The peers do nothing before Enter, so one figure stands for their typed and pasted hosts.
 """
 
 import os
@@ -18,7 +18,7 @@ import numpy as np
 
 from bench.peers import layouts
 from bench.peers.serving import HERE, serving
-from bench.peers.visits import milliseconds, new_page, paste, slowed, type_in
+from bench.peers.visits import click_row, milliseconds, new_page, paste, slowed, type_in
 from bench.peers.workload import PAGE, Workload, arguments, made
 from bench.running import print_table, scratch_folder, size_of
 from support.browser import chromium
@@ -27,6 +27,8 @@ from wholinks_build.snapshot import pack
 
 # The median pause between keys of someone who types 80 words a minute.
 KEY_SECONDS = 0.14
+# From the pointer's arrival on a link to the end of the click. We assume the first; a tap is nearer the second.
+REST_SECONDS = (0.3, 0.1, 0)
 SMALL_SITE = (50_000, 800_000)
 
 
@@ -63,25 +65,29 @@ def write_pages(scratch):
         subprocess.run(command, env={**os.environ, "NODE_PATH": str(modules)}, check=True)
 
 
-def contenders(work, page_size):
-    """Ours first."""
-    site = work.site()
+def our_page(work):
+    return Contender("wholinks", f"{work.folder.name}/site/index.html?host=", work.site() / "data")
+
+
+def peer(work, name, page, data):
+    return Contender(name, f"peers/{page}&file=/{work.folder.name}/{data.name}&host=", data)
+
+
+def hyparquet(work):
+    parquet = made(work.folder / "inbound.parquet", partial(layouts.inbound_parquet, work))
+    return peer(work, "hyparquet", f"parquet.html?size={size_of(parquet)}", parquet)
+
+
+def sqlite_peers(work, page_size):
     makers = {
         f"flat-{page_size}.sqlite": partial(layouts.flat_sqlite, work, page_size),
         f"normalised-{page_size}.sqlite": partial(layouts.normalised_sqlite, work, page_size),
-        "inbound.parquet": partial(layouts.inbound_parquet, work),
     }
     with ThreadPoolExecutor(2) as pool:
-        flat, normalised, parquet = pool.map(made, [work.folder / name for name in makers], makers.values())
-
-    def peer(name, page, data):
-        return Contender(name, f"peers/{page}&file=/{work.folder.name}/{data.name}&host=", data)
-
+        flat, normalised = pool.map(made, [work.folder / name for name in makers], makers.values())
     return [
-        Contender("wholinks", f"{work.folder.name}/site/index.html?host=", site / "data"),
-        peer("sql.js-httpvfs, normalised", f"sqlite.html?page={page_size}", normalised),
-        peer("sql.js-httpvfs, flat", f"sqlite.html?page={page_size}&flat", flat),
-        peer("hyparquet", f"parquet.html?size={size_of(parquet)}", parquet),
+        peer(work, "sql.js-httpvfs, normalised", f"sqlite.html?page={page_size}", normalised),
+        peer(work, "sql.js-httpvfs, flat", f"sqlite.html?page={page_size}&flat", flat),
     ]
 
 
@@ -95,6 +101,23 @@ def lookups(work, each, seed):
         Lookup(name, work.named(work.neighbours(host, "in")[:PAGE]), KEY_SECONDS * chance.lognormal(0, 0.4, len(name)))
         for host, name in zip([first, *hosts], work.named([first, *hosts]), strict=True)
     ]
+
+
+def clicks(work, each, seed):
+    """Pairs of a list and the row to open in it: one at random that has linkers, and was not opened before."""
+    chance, pairs = np.random.default_rng(seed), []
+    hosts = work.of_all_degrees("in", each, chance)
+    opened = set(hosts)
+
+    def lookup(host):
+        return Lookup(work.named([host])[0], work.named(work.neighbours(host, "in")[:PAGE]), [])
+
+    for host in hosts:
+        rows = [row for row in work.neighbours(host, "in")[:PAGE] if work.degrees["in"][row] and row not in opened]
+        if rows:
+            opened.add(row := int(chance.choice(rows)))
+            pairs.append((lookup(host), lookup(row)))
+    return pairs
 
 
 def first_visit(browser, address, lookup, blank="about:blank", slowdown=1):
@@ -151,6 +174,43 @@ def compare_lookups(browser, server, field, first, others):
     print_table(["", "ms", "slowest, ms", "to ours typed", "to ours pasted", "requests", "KB"], *rows)
 
 
+def opened_rows(browser, server, contender, first, pairs, open_row):
+    """The time, requests and bytes of opening a row of each list. What was read ahead is counted."""
+    with new_page(browser) as page:
+        page.goto(server.url + contender.address + first.host, wait_until="commit")
+        milliseconds(page, first.linkers)
+        measured = []
+        for listed, row in pairs:
+            page.mouse.move(0, 0)
+            paste(page, listed.host)
+            milliseconds(page, listed.linkers)
+            server.traffic()
+            open_row(page, row.host)
+            took, traffic = milliseconds(page, row.linkers), server.traffic()
+            measured.append((took, traffic["requests"], traffic["bytes"]))
+        return measured
+
+
+def compare_clicks(browser, server, ours, theirs, first, pairs):
+    """The peer reads nothing ahead, so a pasted name stands for its click."""
+    ways = [
+        (f"wholinks, {rest * 1000:.0f} ms on the row", ours, partial(click_row, rest=rest)) for rest in REST_SECONDS
+    ]
+    runs = {
+        name: opened_rows(browser, server, contender, first, pairs, open_row)
+        for name, contender, open_row in [*ways, (theirs.name, theirs, paste)]
+    }
+    rows, peers_time = [], median(took for took, _, _ in runs[theirs.name])
+    for name, measured in runs.items():
+        times, requests, sizes = zip(*measured, strict=True)
+        traffic = [f"{median(requests):.0f}", f"{median(sizes) / 1000:,.0f}"]
+        rows.append(
+            [name, f"{median(times):,.0f}", f"{max(times):,.0f}", f"{peers_time / median(times):.2f}x", *traffic]
+        )
+    print(f"A click on a row to that host's first page of linkers: medians over {len(pairs)} rows.\n")
+    print_table(["", "ms", "slowest, ms", f"{theirs.name} to it", "requests", "KB"], *rows)
+
+
 def compare_first_visits(browser, server, field, first, repeats):
     rows = []
     for each in field:
@@ -195,12 +255,16 @@ def main():
     parser.add_argument("--each", type=int, default=3, help="Hosts from each tenfold band of degrees.")
     parser.add_argument("--repeats", type=int, default=3, help="Of each first visit.")
     parser.add_argument("--page-size", type=int, default=4096, help="SQLite's, in bytes.")
+    parser.add_argument("--only-clicks", action="store_true", help="Measure only clicks on rows, against hyparquet.")
     options = parser.parse_args()
     with scratch_folder(options.scratch) as scratch:
         work = Workload(scratch, options.hosts, options.links, options.seed)
-        field = contenders(work, options.page_size)
+        field = [
+            our_page(work),
+            *([] if options.only_clicks else sqlite_peers(work, options.page_size)),
+            hyparquet(work),
+        ]
         first, *others = lookups(work, options.each, options.seed)
-        small = [Workload(scratch, *SMALL_SITE, options.seed)] if options.links > SMALL_SITE[1] else []
         write_pages(scratch)
         with (
             chromium("--ignore-certificate-errors") as browser,
@@ -209,9 +273,13 @@ def main():
         ):
             print(f"{work}; {len(os.sched_getaffinity(0))} cores; Chromium {browser.version}.")
             print(f"HTTP/2, 50 ms a request, 50 Mbit/s. SQLite has pages of {options.page_size:,} bytes.\n")
+            compare_clicks(browser, line, field[0], field[-1], first, clicks(work, options.each, options.seed))
+            if options.only_clicks:
+                return
             compare_lookups(browser, line, field, first, others)
             compare_first_visits(browser, line, field, first, options.repeats)
             compare_starts(browser, scratch, free, field[0], first, options.repeats)
+            small = [Workload(scratch, *SMALL_SITE, options.seed)] if options.links > SMALL_SITE[1] else []
             rows = [snapshot_row(browser, free, line, each, options.seed, options.repeats) for each in [*small, work]]
             print("The first answer of a single HTML file from disk, against the served page's.\n")
             served = ["served unthrottled, ms", "ratio", "served at 50 Mbit/s, ms", "ratio"]

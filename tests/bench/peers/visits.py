@@ -54,6 +54,17 @@ def type_in(page, text, pauses):
     page.keyboard.press("Enter")
 
 
+def click_row(page, host, rest):
+    """The pointer comes to the host's link, and clicks after `rest` seconds."""
+    link = page.locator(f"[data-host='{host}'] a").first
+    link.scroll_into_view_if_needed()
+    box = link.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    time.sleep(rest)
+    page.mouse.down()
+    page.mouse.up()
+
+
 @contextmanager
 def slowed(browser, times):
     """The browser's renderers run for one part in `times`. DevTools' own throttle leaves out workers."""

@@ -1,4 +1,4 @@
-// Runs before any script of every page, and times its answers: from Enter, or else from the start of the visit.
+// Runs before any script of every page, and times its answers: from Enter or a click, or else from the start of the visit.
 
 {
   let asked = 0;
@@ -9,14 +9,11 @@
     });
   };
   expectAnswer();
-  addEventListener(
-    "submit",
-    () => {
-      asked = performance.now();
-      expectAnswer();
-    },
-    true,
-  );
+  const begin = () => {
+    asked = performance.now();
+    expectAnswer();
+  };
+  for (const event of ["submit", "click"]) addEventListener(event, begin, true);
   new MutationObserver((changes) => {
     const results = document.getElementById("results");
     if (!changes.some((change) => change.oldValue === "loading") || results.dataset.state === "loading") return;
