@@ -54,7 +54,7 @@ def test_a_link_to_a_removed_release_shows_the_newest_and_says_so(fresh, tmp_pat
         assert (ask(fresh, "host=first0.com&release=two"), shown_hosts(fresh)) == ("ready", ["loyal.org"])
         assert "has no release" not in shown_text(fresh)
         assert (ask(fresh, "host=first0.com&release=one"), shown_hosts(fresh)) == ("ready", ["loyal.org"])
-        assert "has no release 'one', or no longer. This is two." in shown_text(fresh)
+        assert "has no release 'one' now. You are looking at release two." in shown_text(fresh)
 
 
 def test_a_withheld_host_loses_its_address_and_no_other_does(tmp_path):

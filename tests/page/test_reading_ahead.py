@@ -37,6 +37,11 @@ def listing(fresh, wide_host):
     return fresh
 
 
+def reads(host):
+    """The size of each. The page also asks for its icon and its list of pages."""
+    return [len(exchange.body) for exchange in host.exchanges if exchange.is_data]
+
+
 def until_quiet(page, host):
     seen = None
     while seen != host.requests:
@@ -49,12 +54,12 @@ def test_a_row_that_was_pointed_at_opens_without_a_request(listing, wide_host, l
     name, link = shown_hosts(listing)[30], listing.locator(ROW).nth(30).locator("a").first
     getattr(link, point)()
     until_quiet(listing, wide_host)
-    ahead = wide_host.requests
+    ahead = len(reads(wide_host))
     assert 0 < ahead <= 60
     link.press("Enter")
     assert answer(listing) == "ready"
     linkers = neighbours(links)[0][name]
-    assert (len(shown_hosts(listing)), wide_host.requests) == (min(50, len(linkers)), ahead)
+    assert (len(shown_hosts(listing)), len(reads(wide_host))) == (min(50, len(linkers)), ahead)
     assert set(shown_hosts(listing)) <= linkers
     assert f" {ahead} requests" in listing.inner_text("#cost")
 
@@ -65,7 +70,7 @@ def test_crossing_rows_reads_nothing(listing, wide_host):
         """(all) => all.reverse().forEach((each) => each.dispatchEvent(new Event("pointermove", { bubbles: true })))""",
     )
     until_quiet(listing, wide_host)
-    assert wide_host.requests == 0
+    assert len(reads(wide_host)) == 0
 
 
 def test_resting_on_every_row_keeps_to_the_budget_which_the_next_view_renews(listing, wide_host):
@@ -73,12 +78,12 @@ def test_resting_on_every_row_keeps_to_the_budget_which_the_next_view_renews(lis
         row.hover()
         listing.wait_for_timeout(100)
     until_quiet(listing, wide_host)
-    assert wide_host.requests <= MOST_REQUESTS
-    assert wide_host.bytes <= MOST_BYTES
-    assert wide_host.requests > MOST_REQUESTS / 2 or wide_host.bytes > MOST_BYTES / 2
+    assert len(reads(wide_host)) <= MOST_REQUESTS
+    assert sum(reads(wide_host)) <= MOST_BYTES
+    assert len(reads(wide_host)) > MOST_REQUESTS / 2 or sum(reads(wide_host)) > MOST_BYTES / 2
     listing.locator("[rel=next]").first.click()
     answer(listing)
-    spent = wide_host.requests
+    spent = len(reads(wide_host))
     listing.locator(ROW).nth(20).hover()
     until_quiet(listing, wide_host)
-    assert wide_host.requests > spent + 2
+    assert len(reads(wide_host)) > spent + 2

@@ -32,12 +32,6 @@ def problem(error: WholinksError, address: Address, heading: str = "h1") -> tupl
     return "error", notice("error", (heading, {}, title), paragraph(*(_worded(piece, address) for piece in pieces)))
 
 
-def removed_releases(names: list[str], shown: str) -> Node:
-    """For a link that was given out before `--keep` removed its release."""
-    text = f"This site has no release {listed([quoted(name) for name in names], 'or')}, or no longer. This is {shown}."
-    return notice("partial", paragraph(text))
-
-
 def _worded(piece: str | Setting, address: Address) -> Child:
     if not isinstance(piece, Setting):
         return piece
@@ -83,3 +77,9 @@ def _offer(offer: Offer, address: Address) -> Node:
     elif offer.setting.value == "domain":
         name = f"Whole domain {name}"
     return link(href(with_setting({"release": address.get("release", "")}, offer.setting), host=offer.host), name)
+
+
+def removed_releases(names: list[str], shown: str) -> Node:
+    """For a link that was given out before `--keep` removed its release."""
+    absent = listed([quoted(name) for name in names], "or")
+    return notice("partial", paragraph(f"This site has no release {absent} now. You are looking at release {shown}."))
