@@ -70,7 +70,6 @@ class Session:
         self.send("/url", {"url": url})
 
     def evaluate(self, function, argument=None):
-        """WebDriver gives it 30 seconds."""
         return self.send("/execute/sync", {"script": f"return ({function})(arguments[0])", "args": [argument]})
 
     def choose_file(self, selector, path):
@@ -80,6 +79,7 @@ class Session:
 
 @contextmanager
 def _session(command, capabilities, environment=None):
+    capabilities = {**capabilities, "timeouts": {"script": 80_000}}
     (port,) = free_ports(1)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*command, f"--port={port}"], env=environment, **quiet) as driver:
