@@ -101,7 +101,8 @@ def test_monthly_jobs_add_up_and_only_keep_removes(storage, tmp_path):
     assert send(sites[2], storage, keep=1, dry_run=True).history.removed == ["month-2", "month-1"]
     assert published(storage) == [3, 2, 1]
     send(sites[2], storage, keep=1)
-    assert storage.names() == files_in(sites[2]).keys() | theirs.keys()
+    full = {name for name in storage.names() if not inspection.forwards(storage.read(name))}
+    assert full == files_in(sites[2]).keys() | theirs.keys()
     assert {name: storage.read(name) for name in theirs} == theirs
 
 

@@ -13,6 +13,7 @@ import wholinks
 from hosting import killing
 from hosting.versions import HOSTS, HUB, NEW, OLD, copy_of, other_links, version_at, version_in, version_of
 from support.graphs import files_in, neighbours, site_of, write_links
+from support.inspection import forwards
 from support.servers import serve
 from wholinks_build import Index, build_index, build_site
 from wholinks_build.hosting.verify import verify
@@ -158,7 +159,8 @@ def test_after_a_killed_build_the_site_answers_and_a_rerun_finishes(small, tmp_p
             ledger = json.loads((site / "wholinks-files.json").read_bytes())
             files = files_in(site)
             assert files.keys() == {*ledger["current"], *ledger["retired"], "wholinks.json", "wholinks-files.json"}
-            assert all(files[name] == (small.new / name).read_bytes() for name in [*ledger["current"], "wholinks.json"])
+            full = [name for name in ledger["current"] if not forwards(files[name])]
+            assert all(files[name] == (small.new / name).read_bytes() for name in [*full, "wholinks.json"])
             assert not list(site.parent.glob("*-work"))
             shutil.rmtree(site.parent)
     assert seen.count(1) >= KILLS // 2
@@ -177,6 +179,8 @@ def test_after_a_killed_publish_the_site_answers_and_a_rerun_finishes(small, tmp
         unchanged += small.seed_at(storage.public) == before
         killing.upload(sites[seed], *where)
         assert small.seed_at(storage.public) == seed
-        assert storage.names() == files_in(sites[seed]).keys()
+        names, own = storage.names(), files_in(sites[seed]).keys()
+        assert names >= own
+        assert all(forwards(storage.read(name)) for name in names - own)
     assert unchanged >= KILLS // 2
     assert not verify(storage.public).findings

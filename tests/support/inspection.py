@@ -37,3 +37,8 @@ def holders(files, word):
         for name, content in files.items()
         if "runtime/" not in name and word.encode() in name.encode() + unpacked(content)
     }
+
+
+def forwards(content):
+    """Whether it is what stands at the address of a host's page that is no longer pre-rendered."""
+    return len(content) < 1000 and b'http-equiv="refresh"' in content
