@@ -55,6 +55,11 @@ def with_earlier_addresses(
     return kept
 
 
+def without_earlier_addresses(pages: Mapping[str, bytes]) -> dict[str, bytes]:
+    forwarding = {file: _forwarding_page(address) for file, address in _addresses_of(pages).items()}
+    return {file: page for file, page in pages.items() if page != forwarding.get(file)}
+
+
 def _addresses_of(files: Iterable[str]) -> dict[str, Address]:
     found = filter(None, map(_PAGE_FILE.fullmatch, files))
     return {match[0]: {"host": match[2], "level": "domain" if match[1] == "domain" else ""} for match in found}

@@ -12,6 +12,7 @@ from wholinks.info import size_text
 from wholinks.reader import SiteReader
 from wholinks_build.output.folder import Ledger
 from wholinks_build.prerender import single_file, viewer
+from wholinks_build.prerender.addresses import without_earlier_addresses
 from wholinks_build.prerender.runtime import prepared
 from wholinks_build.snapshot.archive import archive_in
 from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
@@ -70,7 +71,8 @@ def _pack_zip(graph: SiteReader, manifest: Manifest, path: Path, asked: bool | N
     data = data_files(manifest["releases"])
     with output_file(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
         extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}
-        pages = dict(sorted(pages_of(graph, left_out=[*extras, LINKS]).items()))
+        # A snapshot has given out no addresses, and must not depend on the builds that came before.
+        pages = dict(sorted(without_earlier_addresses(pages_of(graph, left_out=[*extras, LINKS])).items()))
         # The ledger has the extras too, so that a build into the unzipped folder leaves no stale links behind.
         checksums = {name: crc32(content) for name, content in (extras | pages).items()}
         ledger = Ledger({*checksums, *data, *([LINKS] if links else [])}, checksums=checksums).dump()
