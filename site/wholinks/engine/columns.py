@@ -22,7 +22,7 @@ class Column(NamedTuple):
 
 HOST = Column("host", "Host", is_number=False)
 RANK = Column("rank", "Rank")
-IN_DEGREE = Column("in_degree", "Links in")
-OUT_DEGREE = Column("out_degree", "Links out")
+IN_DEGREE = Column("in_degree", "Sites linking in")
+OUT_DEGREE = Column("out_degree", "Sites linked to")
 # Rank and degrees are the whole graph's, also on a site that holds a part.
 OF_A_HOST = (HOST, RANK, IN_DEGREE, OUT_DEGREE)

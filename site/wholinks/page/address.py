@@ -19,9 +19,10 @@ MOST_ROWS = 1000
 LONGEST_ADDRESS = 1_000_000
 # The one view that is the page's own, and no question's.
 CHARTS = "charts"
-# What a link to another view of the same host keeps.
+# Whom a view is about.
 SUBJECT = ("host", "level", "subdomains", "release")
 _SHORT_VALUE = 300
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(?:[,\s][0-9]{3}){1,3}")
 _quote = lru_cache(4096)(quote_plus)
 
 
@@ -88,6 +89,21 @@ def href(address: Address, keep: tuple[str, ...] | None = None, **changes: str) 
     return "?" + query_of({**kept, **changes})
 
 
+def changed(address: Address, **changes: str) -> Address:
+    """An empty value drops its parameter."""
+    return {name: value for name, value in {**address, **changes}.items() if value}
+
+
+def in_view(address: Address, view: str) -> Address:
+    """The first page of another view of the same host, with each choice that goes with that view."""
+    kind, _ = view_named({"view": view})
+    keep = set(SUBJECT)
+    if view != CHARTS:
+        keep |= {option.parameter for option in kind.options if option is not OFFSET and option is not EFFORT}
+        keep |= {kind.others.parameter} if kind.others else set()
+    return {name: value for name, value in address.items() if name in keep} | {"view": view}
+
+
 def with_setting(address: Address, setting: Setting | None) -> Address:
     if setting is None:
         return address
@@ -126,9 +142,9 @@ def others_of(address: Address) -> list[str]:
 
 def _value(option: Option, text: str) -> Any:
     if option.type is int:
-        if not re.fullmatch("[0-9]{1,12}", text):
+        if not _WHOLE_NUMBER.fullmatch(text):
             raise InputError(Setting(option.name), f" must be a whole number of up to 12 digits, not {quoted(text)}.")
-        return int(text)
+        return int(re.sub("[^0-9]", "", text))
     if option.type is tuple:
         return tuple(pasted_hosts(text))
     return True if option.type is bool else text

@@ -1,36 +1,89 @@
-"""The forms inside an answer. Each is a plain GET form whose fields are the URL's parameters."""
+"""The form inside an answer: a plain GET form whose fields are the URL's parameters.
 
-from collections.abc import Collection
+A view has one form, so that sending any of its fields keeps what was typed in the others.
+"""
+
 from functools import lru_cache
+from typing import NamedTuple
 
-from wholinks.engine.options import FILTERS, Option
-from wholinks.engine.question import Kind
-from wholinks.page.address import Address, declared
-from wholinks.page.tree import Child, Node, el
+from wholinks.engine.options import FILTERS
+from wholinks.engine.question import HostsField, Kind
+from wholinks.errors import CannotTellError, InputError, Setting, UnknownHostError
+from wholinks.page.address import Address, changed, declared, href
+from wholinks.page.problems import problem, worded
+from wholinks.page.tree import Child, Node, el, link, notice, paragraph
 
 _TYPED = {"autocapitalize": "off", "autocomplete": "off", "spellcheck": "false", "inputmode": "url"}
 _COUNT = {"inputmode": "numeric", "autocomplete": "off"}
 
 
-def filters(kind: Kind, address: Address) -> Node | None:
-    names = filter_parameters(kind)
-    if not names:
+class Fault(NamedTuple):
+    parameter: str
+    message: list[Child]
+
+
+def form(kind: Kind, address: Address, with_filters: bool = True, fault: Fault | None = None) -> Node | None:
+    asked = _asked_parameters(kind)
+    filters = _filter_parameters(kind) if with_filters or is_filtered(kind, address) else []
+    if not asked and not filters:
         return None
-    in_use = sum(name in address for name in names)
-    fields = _filter_fields(tuple([(name, address.get(name, "")) for name in names]))
-    summary: Node = ("summary", {}, f"Filter and sort ({in_use} in use)" if in_use else "Filter and sort")
-    return ("details", {"open": ""} if in_use else {}, summary, _form("fields", address, names, *fields))
+    # The other parameters go along unseen. A new question starts at its first page.
+    kept = [
+        ("input", {"type": "hidden", "name": name, "value": value})
+        for name, value in sorted(address.items())
+        if name not in (*asked, *filters, "offset", "q")
+    ]
+    return el(
+        "form",
+        {"action": "?"},
+        *kept,
+        _hosts(kind, kind.others, address, fault) if kind.others else None,
+        _filters(filters, address, fault) if filters else None,
+    )
 
 
-def filter_parameters(kind: Kind) -> list[str]:
+def refused(kind: Kind, address: Address, error: InputError | UnknownHostError) -> tuple[str, list[Child]]:
+    """The state, and the form as it was sent. What is wrong with one of its fields is said beside that field."""
+    fault = _fault(kind, address, error)
+    if fault is None:
+        state, message = problem(error, address, "h2")
+    else:
+        state = "error"
+        message = notice("empty", ("h2", {}, "That cannot be asked"), paragraph("Mend the field that is marked."))
+    return state, [form(kind, address, False, fault), message]
+
+
+def _fault(kind: Kind, address: Address, error: InputError | UnknownHostError) -> Fault | None:
+    if isinstance(error, (CannotTellError, UnknownHostError)):
+        return None
+    first, message = error.args[0], [worded(piece, address) for piece in error.args]
+    if isinstance(first, Setting):
+        parameter = first.option.replace("_", "-")
+        has_field = parameter in _asked_parameters(kind) + _filter_parameters(kind)
+        return Fault(parameter, message) if has_field else None
+    return Fault(kind.others.parameter, [f"“{kind.others.label}”: ", *message]) if kind.others else None
+
+
+def is_filtered(kind: Kind, address: Address) -> bool:
+    return any(name in address for name in _filter_parameters(kind))
+
+
+def _asked_parameters(kind: Kind) -> list[str]:
     """A kind's own options stand beside its other hosts if it has a field for those, and else among the filters."""
-    own = [] if kind.others else _with_fields(kind)
+    return [kind.others.parameter, *_own_parameters(kind)] if kind.others else []
+
+
+def _filter_parameters(kind: Kind) -> list[str]:
+    own = [] if kind.others else _own_parameters(kind)
     return [option.parameter for option in FILTERS if option in kind.options] + own
 
 
-def other_hosts(kind: Kind, address: Address) -> Node | None:
-    if (others := kind.others) is None:
-        return None
+def _own_parameters(kind: Kind) -> list[str]:
+    known = declared().options
+    return [each.parameter for each in kind.own_options if each.parameter in known and (each.hint or each.choices)]
+
+
+def _hosts(kind: Kind, others: HostsField, address: Address, fault: Fault | None) -> Node:
     name, value = others.parameter, address.get(others.parameter, "")
     if kind.hosts is None:
         box = el("textarea", {"name": name, "rows": "6", **_TYPED}, value)
@@ -38,40 +91,46 @@ def other_hosts(kind: Kind, address: Address) -> Node | None:
     else:
         hint = "example.org" if kind.hosts[1] == 2 else "example.com, example.org"
         field = _text_field(others.label, name, value, hint, _TYPED)
-    own = _with_fields(kind)
-    fields = [_field(declared().options[parameter], address.get(parameter, "")) for parameter in own]
-    return _form("ask", address, [name, *own], field, *fields, ("button", {}, others.button))
+    own = _fields(_own_parameters(kind), address, fault)
+    return el("div", {"class": "ask"}, _marked(field, name, fault), *own, ("button", {}, others.button))
 
 
-def _with_fields(kind: Kind) -> list[str]:
-    known = declared().options
-    return [each.parameter for each in kind.own_options if each.parameter in known and (each.hint or each.choices)]
+def _filters(names: list[str], address: Address, fault: Fault | None) -> Node:
+    in_use = sum(name in address for name in names)
+    clear = link(href(changed(address, **dict.fromkeys(names, "")), offset=""), "Clear filters") if in_use else None
+    buttons = el("div", {"class": "buttons"}, ("button", {}, "Apply"), clear)
+    return (
+        "details",
+        {"open": ""} if in_use else {},
+        ("summary", {}, f"Filter and sort ({in_use} in use)" if in_use else "Filter and sort"),
+        ("div", {"class": "fields"}, *_fields(names, address, fault), buttons),
+    )
 
 
-@lru_cache(4)
-def _filter_fields(values: tuple[tuple[str, str], ...]) -> list[Child]:
-    return [*(_field(declared().options[name], value) for name, value in values), ("button", {}, "Apply")]
+def _fields(names: list[str], address: Address, fault: Fault | None) -> list[Node]:
+    return [_marked(_field(name, address.get(name, "")), name, fault) for name in names]
 
 
-def _form(style: str, address: Address, own: Collection[str], *fields: Child) -> Node:
-    """The parameters that are not its `own` fields go along unseen. A new question starts at its first page."""
-    kept = [
-        ("input", {"type": "hidden", "name": name, "value": value})
-        for name, value in sorted(address.items())
-        if name not in own and name not in ("offset", "q")
-    ]
-    return el("form", {"class": style, "action": "?"}, *kept, *fields)
+def _marked(field: Node, name: str, fault: Fault | None) -> Node:
+    if fault is None or fault.parameter != name:
+        return field
+    _, _, label, (tag, attributes, *children) = field
+    control = (tag, attributes | {"aria-invalid": "true", "aria-describedby": "fault"}, *children)
+    message = el("p", {"id": "fault", "role": "alert"}, *fault.message)
+    return ("div", {"class": "wide"}, ("label", {}, label, control), message)
 
 
-def _field(option: Option, value: str) -> Node:
+@lru_cache(32)
+def _field(parameter: str, value: str) -> Node:
+    option = declared().options[parameter]
     if not option.choices:
         keyboard = _COUNT if option.type is int else _TYPED
-        return _text_field(option.label, option.parameter, value, option.hint or "", keyboard)
+        return _text_field(option.label, parameter, value, option.hint or "", keyboard)
     entries = [
         ("option", {"value": str(key), "selected": ""} if str(key) == value else {"value": str(key)}, label)
         for key, label in option.choices.items()
     ]
-    return ("label", {}, option.label, ("select", {"name": option.parameter}, *entries))
+    return ("label", {}, option.label, ("select", {"name": parameter}, *entries))
 
 
 def _text_field(label: str, name: str, value: str, hint: str, keyboard: dict[str, str]) -> Node:

@@ -29,10 +29,10 @@ def problem(error: WholinksError, address: Address, heading: str = "h1") -> tupl
         )
     title = "This site cannot tell" if isinstance(error, CannotTellError) else "That cannot be asked"
     pieces = error.args if isinstance(error, InputError) else [str(error)]
-    return "error", notice("error", (heading, {}, title), paragraph(*(_worded(piece, address) for piece in pieces)))
+    return "error", notice("error", (heading, {}, title), paragraph(*(worded(piece, address) for piece in pieces)))
 
 
-def _worded(piece: str | Setting, address: Address) -> Child:
+def worded(piece: str | Setting, address: Address) -> Child:
     if not isinstance(piece, Setting):
         return piece
     if piece.option == "effort" and piece.value:

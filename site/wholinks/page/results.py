@@ -1,15 +1,15 @@
-"""An answer's rows as a table, with its headline, its notes, its paging and its downloads."""
+"""An answer's rows as a table, with its headline and its notes."""
 
 from functools import lru_cache
 from typing import Any
 
 from wholinks.engine.answer import Answer, Note
-from wholinks.engine.columns import OF_A_HOST, Column
+from wholinks.engine.columns import OF_A_HOST, RANK, Column
 from wholinks.names import unicode_form
-from wholinks.page.address import ROWS, Address, href, with_setting
+from wholinks.page import paging
+from wholinks.page.address import Address, href, view_named, with_setting
 from wholinks.page.tree import Child, Node, aside, chips, each, el, link, link_away, notice, paragraph
 
-_FORMATS = ("csv", "tsv", "json")
 # The values of a row's pattern that come before its cells.
 _LEADING_VALUES = 4
 
@@ -23,10 +23,15 @@ def visit(host: str, text: str) -> Node:
     return link_away(f"https://{host}/", text, f"Visit {host}")
 
 
-def table(answer: Answer, address: Address) -> Node:
-    rows, extra = answer.rows, [column for column in answer.columns if column not in OF_A_HOST]
+def table(answer: Answer, address: Address, hosts_of: str = "") -> Node:
+    """`hosts_of`, followed by a row's domain, is the link to those of its hosts that make it a row."""
+    # A column that the tab fixes would say the same in every row.
+    rows, fixed = answer.rows, view_named(address)[1].options
+    extra = [column for column in answer.columns if column not in OF_A_HOST and column.name not in fixed]
+    is_past = fixed.get("change") == "lost"
     cells = [*(column for column in extra if not column.under_name), *OF_A_HOST[1:]]
-    head, pattern = _shape(answer.level, tuple(column.heading for column in cells))
+    headings = tuple("Rank then" if is_past and column is RANK else column.heading for column in cells)
+    head, pattern = _shape(answer.level, headings, hosts_of)
     hosts = rows.hosts
     names = [unicode_form(host) if host and "xn--" in host else host for host in hosts]
     remarks = [""] * len(hosts)
@@ -43,7 +48,8 @@ def table(answer: Answer, address: Address) -> Node:
         ]
     else:
         body = [each(pattern, values)]
-    return ("table", {"class": "extra"} if len(cells) >= len(OF_A_HOST) else {}, head, ("tbody", {}, *body))
+    caption = el("caption", {}, f"Ranks and counts are those of release {answer.compared_with}.") if is_past else None
+    return el("table", {"class": "extra"} if len(cells) >= len(OF_A_HOST) else {}, caption, head, ("tbody", {}, *body))
 
 
 def _shown(column: Column, values: list[Any], if_none: str) -> list[str]:
@@ -69,10 +75,11 @@ def _bad_line(answer: Answer, row: int, cells: int) -> Node:
 
 
 @lru_cache(16)
-def _shape(level: str, headings: tuple[str, ...]) -> tuple[Node, Node]:
+def _shape(level: str, headings: tuple[str, ...], hosts_of: str) -> tuple[Node, Node]:
     """The head, and the pattern of a row. Its values are the host, its name, a remark, its link, then the cells."""
     labels: list[Child] = [level.title(), *headings, el("span", {"class": "unseen"}, "Visit")]
-    name = el("td", {}, link("?{3}", "{1}"), el("small", {}, "{2}"))
+    opener = ("a", {"class": "opener", "href": hosts_of + "{0}", "aria-label": "Which hosts of {1}"}, "Which hosts")
+    name = el("td", {}, el("div", {}, link("?{3}", "{1}"), opener if hosts_of else None), el("small", {}, "{2}"))
     cells = [el("td", {}, f"{{{_LEADING_VALUES + place}}}") for place in range(len(headings))]
     row = el("tr", {"data-host": "{0}"}, name, *cells, el("td", {}, visit("{0}", "↗")))
     return el("thead", {}, el("tr", {}, *[el("th", {}, label) for label in labels])), row
@@ -88,7 +95,7 @@ def _note(note: Note, address: Address) -> Node:
     further = note.further and link(href(with_setting(address, note.further)), "Look further")
     offers = [
         link(
-            href(with_setting(address, offer.setting), host=offer.host),
+            href(with_setting(address, offer.setting), host=offer.host, offset=""),
             both_forms(offer.host),
         )
         for offer in note.offers
@@ -101,42 +108,11 @@ def _note(note: Note, address: Address) -> Node:
     )
 
 
-def rows(answer: Answer, address: Address, why_none: str = "") -> list[Child]:
+def rows(answer: Answer, address: Address, why_none: str = "", hosts_of: str = "") -> list[Child]:
     """The table, or else the headline in the place of one."""
     if answer.rows:
-        return [table(answer, address), _paging_and_downloads(answer, address)]
+        return [paging.above(answer, address), table(answer, address, hosts_of), paging.below(answer, address)]
     if answer.offset and answer.found != 0:
         start = link(href(address, offset=""), "Go to its start")
         return [notice("empty", ("h2", {}, "The list ends before this page"), paragraph(start))]
     return [notice("empty", ("h2", {}, answer.headline), paragraph(why_none) if why_none else None)]
-
-
-def _paging_and_downloads(answer: Answer, address: Address) -> Node:
-    step, first, last = int(address.get("limit", ROWS)), answer.offset, answer.reached
-    of = "" if answer.total is None else f" of {answer.total:,}"
-    pages = el(
-        "nav",
-        {"aria-label": "Pages"},
-        _turn(address, "prev", "Previous", max(0, first - step)) if first else None,
-        ("span", {"class": "quiet"}, f"{first + 1:,} to {last:,}{of}"),
-        _turn(address, "next", "Next", last) if answer.more else None,
-    )
-    # A cap on a page alone does not hold for a download.
-    is_partial = any(note.kind in ("cut", "capped") for note in answer.remarks)
-    return (
-        "div",
-        {"class": "below"},
-        pages,
-        _downloads("Download this partial list" if is_partial else "Download all"),
-    )
-
-
-@lru_cache(2)
-def _downloads(label: str) -> Node:
-    buttons = [("button", {"class": "plain", "data-export": style}, style.upper()) for style in _FORMATS]
-    return el("div", {}, ("span", {"class": "quiet"}, label), *buttons)
-
-
-def _turn(address: Address, relation: str, label: str, offset: int) -> Node:
-    target = href(address, offset=str(offset or ""))
-    return ("a", {"class": "button plain", "rel": relation, "href": target}, label)

@@ -57,17 +57,20 @@ class Bar(NamedTuple):
     size: int
     exact: bool = True
     """Otherwise it is at least that large."""
+    target: str = ""
+    """The list of what it counts."""
 
 
 def bar_chart(heading: str, bars: Sequence[Bar], note: str = "", full: int = 1) -> Node:
     """A full bar stands for `full`, or for the largest if that is more."""
     longest = max([1, full, *(bar.size for bar in bars)])
-    cells: list[Node] = []
-    for name, size, exact in bars:
+    rows: list[Node] = []
+    for name, size, exact, target in bars:
         width = max(100 * size / longest, 1) if size else 0
         drawn = ("svg", {"aria-hidden": "true"}, ("rect", {"width": f"{width:.1f}%", "height": "100%"}))
         figure = f"{size:,}"
         if not exact:
             figure = f"at least {figure}" if size else "unknown"
-        cells += [("span", {}, name), drawn, ("span", {}, figure)]
-    return card(heading, el("div", {"class": "bars"}, *cells), aside(note) if note else None)
+        cells: list[Node] = [("span", {}, name), drawn, ("span", {}, figure)]
+        rows.append(link(target, *cells) if target and size else ("div", {}, *cells))
+    return card(heading, el("div", {"class": "bars"}, *rows), aside(note) if note else None)

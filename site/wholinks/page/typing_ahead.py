@@ -6,10 +6,11 @@ from wholinks.engine.suggestions import relatives, search
 from wholinks.fetch.query import Query, both
 from wholinks.graph.graph import Graph
 from wholinks.graph.releases import OpenRelease
-from wholinks.names import host_of
+from wholinks.names import unicode_form
 from wholinks.page.address import Address
 from wholinks.page.results import both_forms
 from wholinks.page.views import meant_by, view_of
+from wholinks.typed import typed_host
 
 _OPTIONS = 7
 _ENDINGS = 3
@@ -22,18 +23,19 @@ def _option(host: str) -> dict[str, str]:
 
 def suggest(release: OpenRelease, text: str) -> Query[dict[str, object]]:
     """Options from the best names, which are at hand, and guesses at the whole name, to be read ahead."""
-    host = host_of(text)
+    host = typed_host(text)
     if host is None:
         return {"options": [], "guesses": []}
     graph = release.first
-    typed = f"{host}." if text.endswith(f"{host[-1]}.") else host
+    shown = unicode_form(host)
+    typed = f"{shown}." if text.endswith(f"{shown[-1]}.") else shown
     names = yield from search(graph, typed, _OPTIONS)
-    guesses = [host] if "." in host and typed == host else []
+    guesses = [host] if "." in host and typed == shown else []
     # Names are stored last label first, so nothing can be read until that label is known. Most are easy to guess.
     stem, _, begun = typed.rpartition(".")
     if stem not in ("", "www") and text.lower().endswith(typed):
         endings = yield from _endings(graph)
-        guesses += [f"{stem}.{ending}" for ending in endings if ending.startswith(begun)][:_ENDINGS]
+        guesses += [f"{typed_host(stem)}.{ending}" for ending in endings if ending.startswith(begun)][:_ENDINGS]
     if len(typed) > 3:
         guesses += names[:1]
     return {"options": [_option(name) for name in names], "guesses": list(dict.fromkeys(guesses))}

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from wholinks.engine.asking import ask
 from wholinks.engine.suggestions import search
-from wholinks.errors import InputError, Offer, Setting, UnknownHostError, WholinksError
+from wholinks.errors import InputError, UnknownHostError, WholinksError
 from wholinks.fetch.query import Query
 from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
-from wholinks.page import forms, results
-from wholinks.page.address import Address, others_of, query_of, question_of, view_named
+from wholinks.page import forms, paging, results
+from wholinks.page.address import SUBJECT, Address, others_of, query_of, question_of, view_named
+from wholinks.page.elsewhere import other_releases
 from wholinks.page.front import front_page
 from wholinks.page.host import host_page
 from wholinks.page.pickers import level_picker, release_picker
@@ -35,6 +36,18 @@ class View(NamedTuple):
 
 
 def view_of(release: OpenRelease, address: Address) -> Query[View]:
+    """A question that gets no answer still gets a page, which names its release and leads on."""
+    try:
+        return (yield from _answered_view(release, address))
+    except UnknownHostError as error:
+        return (yield from _missing_view(release, address, error))
+    except InputError as error:
+        state, message = problem(error, address)
+        subject = {name: address[name] for name in ("q", *SUBJECT) if name in address}
+        return _view(state, "No answer", address, [message, release_picker(release, subject)])
+
+
+def _answered_view(release: OpenRelease, address: Address) -> Query[View]:
     if "q" in address:
         return (yield from _typed_view(release, address))
     (kind, tab), title = view_named(address), release.site.manifest["title"]
@@ -53,23 +66,39 @@ def view_of(release: OpenRelease, address: Address) -> Query[View]:
 def _graph_page(release: OpenRelease, address: Address) -> Query[tuple[str, list[Child]]]:
     """For a question about no one host."""
     kind, tab = view_named(address)
-    head: list[Child] = [("h1", {}, tab.label), forms.other_hosts(kind, address)]
+    head: list[Child] = [("h1", {}, tab.label), release_picker(release, address)]
     if kind.others and not others_of(address):
-        return "ready", head
+        return "ready", [*head, forms.form(kind, address)]
     try:
         answer = yield from ask(release, question_of(address))
     except InputError as error:
-        state, message = problem(error, address, "h2")
-        return state, [*head, forms.filters(kind, address), message]
+        state, body = forms.refused(kind, address, error)
+        return state, [*head, *body]
     # Lines that are read as a search would read them have no one level.
     level = "" if tab.options and "level" not in address else answer.level
-    pickers = [level_picker(release, address, level), release_picker(release, address), forms.filters(kind, address)]
-    return "ready", [*head, *pickers, *results.notes(answer, address), *results.rows(answer, address)]
+    return "ready", [
+        paging.SKIP_LINK if answer.rows else None,
+        *head,
+        level_picker(release, address, level),
+        forms.form(kind, address),
+        *results.notes(answer, address),
+        *results.rows(answer, address),
+    ]
+
+
+def _missing_view(release: OpenRelease, address: Address, error: UnknownHostError) -> Query[View]:
+    name, further = error.hosts[0], []
+    if len(release.site.names) > 1:
+        error.graph += f" of release {release.name}"
+        further = [*(yield from other_releases(release, address, name)), release_picker(release, address, name)]
+    state, message = problem(error, address)
+    return _view(state, "Not in this graph", address, [message, *further])
 
 
 def failed_view(error: WholinksError, address: Address) -> View:
+    """For when no release could be read. It shows none, so the next search keeps none."""
     state, message = problem(error, address)
-    return _view(state, "Not in this graph" if state == "missing" else "No answer", address, [message])
+    return _view(state, "No answer", address, [message])._replace(kept="")
 
 
 def meant_by(release: OpenRelease, host: str) -> Query[dict[str, str]]:
@@ -88,17 +117,15 @@ def _typed_view(release: OpenRelease, address: Address) -> Query[View]:
     meant = {"host": host} if "subdomains" in rest else (yield from meant_by(release, host))
     if "." not in host and (names := (yield from search(release.first, unicode_form(host), _FOUND_NAMES))):
         return (yield from _found_names(release, address, host, names))
-    if "level" in meant:
-        try:
-            return (yield from view_of(release, meant | rest))
-        except UnknownHostError:
-            pass  # A domain that links only within itself is in the host graph alone.
-    try:
+    view = yield from view_of(release, meant | rest)
+    if view.state != "missing" or "subdomains" in rest:
+        return view
+    # A domain that links only within itself is in the host graph alone.
+    if "level" in meant and (yield from release.first.find([host])) != [None]:
         return (yield from view_of(release, {"host": host, **rest}))
-    except UnknownHostError as error:
-        if Offer(host, Setting("subdomains")) not in error.offers:
-            raise
-    return (yield from view_of(release, {"host": host, **rest, "subdomains": "1"}))
+    if "domain" not in release.graphs and "." in host and (yield from release.first.holds_site(host)):
+        return (yield from view_of(release, {"host": host, **rest, "subdomains": "1"}))
+    return view
 
 
 def _found_names(release: OpenRelease, address: Address, word: str, names: list[str]) -> Query[View]:
@@ -107,6 +134,7 @@ def _found_names(release: OpenRelease, address: Address, word: str, names: list[
     content: list[Child] = [
         ("h1", {}, f"Names with “{unicode_form(word)}”"),
         aside("Only the best-ranked few thousand names are searched. For any other site, type its whole name."),
+        release_picker(release, address),
         results.table(answer, address),
     ]
     return _view("ready", f"Names with {unicode_form(word)} · {release.site.manifest['title']}", address, content)
@@ -114,5 +142,5 @@ def _found_names(release: OpenRelease, address: Address, word: str, names: list[
 
 def _view(state: str, title: str, address: Address, content: list[Child]) -> View:
     field = address.get("q") or unicode_form(address.get("host", ""))
-    kept = query_of({"release": address["release"]}) if "release" in address and state != "error" else ""
+    kept = query_of({"release": address["release"]}) if "release" in address else ""
     return View(state, title, query_of(address), field[:2000], kept, [child for child in content if child])

@@ -1,18 +1,17 @@
 // The page: turns clicks, keys and URLs into questions for Python, and shows the newest answer.
 
+import { currentQuery, goToAnchor, setQuery } from "./address.js";
 import { download } from "./download.js";
 import { draw, part, size } from "./draw.js";
 import { failureNotice, showIfFailure } from "./failures.js";
+import { replaceResults, restoreScroll, saveScroll, trackScroll } from "./place.js";
 import { readAheadForRows } from "./pointing.js";
 import { Python } from "./python.js";
 import { Suggestions } from "./suggestions.js";
 import { isViewer, mountViewer } from "./viewer.js";
 
-// Servers refuse long URLs, but never see what follows a #.
-const LONGEST_QUERY = 2000;
 const root = document.documentElement;
 const isSite = "runtime" in root.dataset;
-const firstAddress = location.pathname;
 
 let progress = 1;
 const python = new Python((fraction) => {
@@ -24,6 +23,7 @@ let cancelSuggestions = () => {};
 /** @type {Map<string, ReturnType<Python["ask"]>>} */
 let readingAhead = new Map();
 let typings = 0;
+let isTyping = false;
 /** @type {Suggestions} */
 let suggestions;
 /** @type {Promise<Record<string, string>> | undefined} */
@@ -38,22 +38,12 @@ function showProgress() {
   bar.hidden = progress === 1;
 }
 
-function currentQuery() {
-  if (location.hash.startsWith("#?")) return location.hash.slice(2);
-  return location.search.slice(1) || (location.pathname === firstAddress && root.dataset.query) || "";
-}
-
-/** @param {string} query */
-function addressOf(query) {
-  const page = document.baseURI.replace(/[?#].*/, "");
-  return query ? `${page}${query.length > LONGEST_QUERY ? "#" : ""}?${query}` : page;
-}
-
 /** @param {string} query @param {boolean} [isNewPlace] */
 async function show(query, isNewPlace) {
   const began = performance.now();
   const typingsBefore = typings;
   const results = part("results");
+  if (isNewPlace) saveScroll();
   cancelView();
   python.start();
   const { done, cancel } = python.ask("view", query);
@@ -71,23 +61,16 @@ async function show(query, isNewPlace) {
     view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
   }
   if (isNewPlace && showIfFailure(view)) return;
-  const hadFocus = results.contains(document.activeElement);
-  results.replaceChildren(...view.content.map((tree) => draw(tree)));
+  replaceResults(view.content.map((tree) => draw(tree)));
   Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
   results.removeAttribute("aria-busy");
   if (typings === typingsBefore) searchField().value = view.field;
   part("cost").textContent = cost ? costLine(cost, performance.now() - began) : "";
   part("spoken").textContent = view.title;
-  remember(view, isNewPlace);
-  if (isNewPlace) scrollTo(0, 0);
-  if (hadFocus) /** @type {HTMLElement} */ (results.querySelector(".tabs [aria-current]") ?? results).focus();
-}
-
-/** @param {View} view @param {boolean} [isNewPlace] */
-function remember(view, isNewPlace) {
-  if (view.query !== currentQuery())
-    history[isNewPlace ? "pushState" : "replaceState"](null, "", addressOf(view.query));
+  setQuery(view.query, isNewPlace);
   document.title = view.title;
+  if (isNewPlace) scrollTo(0, 0);
+  else restoreScroll();
 }
 
 /** @param {Cost} cost @param {number} milliseconds */
@@ -114,7 +97,8 @@ function typedQuery(text) {
 /** @param {string} text */
 async function search(text) {
   typings++;
-  suggestions.show([]);
+  isTyping = false;
+  suggestions.close();
   readAhead([]);
   wake();
   // A phone's keyboard would hide the answer.
@@ -139,6 +123,7 @@ async function readAhead(hosts) {
 
 async function suggest() {
   const typing = ++typings;
+  isTyping = true;
   const isCurrent = () => typing === typings && document.activeElement === searchField();
   suggestions.forgetChoice();
   wake();
@@ -168,9 +153,31 @@ function onClick(event) {
   if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   // A link to a pre-rendered page also names its question.
   const address = (python.isUp && link.dataset.live) || link.getAttribute("href");
-  if (!address?.startsWith("?")) return;
+  if (address?.startsWith("?")) {
+    event.preventDefault();
+    show(address.slice(1), true);
+  } else if (address?.startsWith("#")) {
+    event.preventDefault();
+    saveScroll();
+    goToAnchor(address.slice(1));
+  }
+}
+
+/** Back, Forward, or a move to an anchor, which needs no new answer. */
+function onAddressChange() {
+  const { state, query = root.dataset.query } = part("results").dataset;
+  if (state === "ready" && query === currentQuery()) restoreScroll();
+  else show(currentQuery());
+}
+
+/** `/` selects the search field's text, unless it is part of what is being typed. @param {KeyboardEvent} event */
+function onSlash(event) {
+  const target = /** @type {Element} */ (event.target);
+  const isText = target === searchField() ? isTyping : target.matches("input, textarea, select");
+  if (event.key !== "/" || isText) return;
   event.preventDefault();
-  show(address.slice(1), true);
+  searchField().focus();
+  searchField().select();
 }
 
 /** @param {SubmitEvent} event */
@@ -191,25 +198,24 @@ function mount() {
   suggestions = new Suggestions(field, part("suggestions"), (host) => readAhead([host]));
   field.addEventListener("input", () => suggest().catch(ignore));
   field.addEventListener("focus", () => field.select());
+  trackScroll();
   addEventListener("click", onClick);
   addEventListener("submit", onSubmit);
-  addEventListener("popstate", () => show(currentQuery()));
+  addEventListener("popstate", onAddressChange);
   // Back from a pre-rendered page, to one that was left in the middle of a search.
   addEventListener("pageshow", ({ persisted }) => {
     if (persisted && part("results").dataset.state === "loading") show(currentQuery());
   });
   for (const touch of ["pointerdown", "keydown"]) addEventListener(touch, wake, { once: true });
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || /** @type {Element} */ (event.target).matches("input, textarea, select")) return;
-    event.preventDefault();
-    field.focus();
-  });
+  addEventListener("keydown", onSlash);
   readAheadForRows(python);
   if (isViewer()) {
     mountViewer(python, (afresh) => show(afresh ? "" : currentQuery(), afresh));
   } else if (root.classList.contains("asked")) {
     part("results").replaceChildren();
     show(currentQuery());
+  } else {
+    restoreScroll();
   }
   root.classList.remove("asked");
   showProgress();

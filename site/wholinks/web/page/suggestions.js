@@ -6,6 +6,8 @@ export class Suggestions {
   /** @type {Suggestion[]} */
   #options = [];
   #active = -1;
+  /** Options that arrive late must not open a list that was closed. */
+  #isClosed = false;
   #field;
   #list;
 
@@ -13,7 +15,10 @@ export class Suggestions {
   constructor(field, list, onHighlight) {
     this.#field = field;
     this.#list = list;
-    field.addEventListener("blur", () => this.show([]));
+    field.addEventListener("blur", () => this.close());
+    field.addEventListener("input", () => {
+      this.#isClosed = false;
+    });
     field.addEventListener("keydown", (event) => {
       const step = { ArrowDown: 1, ArrowUp: this.#options.length }[event.key];
       if (step && !event.isComposing) {
@@ -22,7 +27,7 @@ export class Suggestions {
         this.#highlight(((this.#active + 1 + step) % (this.#options.length + 1)) - 1);
         if (this.chosen) onHighlight(this.chosen);
       } else if (event.key === "Escape") {
-        this.show([]);
+        this.close();
       }
     });
     // The field keeps the focus, or the list would close before the click.
@@ -38,8 +43,15 @@ export class Suggestions {
     return this.#options[this.#active]?.host;
   }
 
+  /** It stays closed until more is typed. */
+  close() {
+    this.show([]);
+    this.#isClosed = true;
+  }
+
   /** @param {Suggestion[]} options */
   show(options) {
+    if (this.#isClosed) return;
     const chosen = this.chosen;
     this.#options = options;
     this.#list.replaceChildren(

@@ -1,0 +1,39 @@
+"""Where a link leads when it changes the release or the scope: to the nearest view that exists there."""
+
+from wholinks.engine.question import Kind
+from wholinks.graph.releases import OpenRelease
+from wholinks.page.address import Address, changed, in_view, view_named
+from wholinks.provenance import Level
+
+
+def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address:
+    """The first page of `address`, with as few changes as `release` needs. `domain` is that of its host."""
+    newest = release.site.names[0]
+    address = changed(address, release="" if release.name == newest else release.name, offset="")
+    if "level" in address and address["level"] not in release.graphs:
+        address = changed(address, level="")
+        if "host" in address and "domain" not in release.graphs:
+            address = changed(address, host=domain or address["host"], subdomains="1")
+    kind, _ = view_named(address)
+    if "host" not in address or not kind.has_subject:
+        return address
+    if not kind.compares_releases:
+        can_answer = kind.can_answer(release, level_asked(release, address, kind), address["host"])
+        return address if can_answer else in_view(address, "in")
+    if not (older := comparable(release, address)):
+        return in_view(address, "in")
+    if address.get("since") in older:
+        return address
+    return changed(address, since="" if older[0] == release.earlier()[0] else older[0])
+
+
+def comparable(release: OpenRelease, address: Address) -> list[str]:
+    """The earlier releases that have the level in question, the newest first."""
+    levels = [level for level in release.graphs if address.get("level", level) == level]
+    return [name for name in release.earlier() if release.site.open(name).graphs.keys() & levels]
+
+
+def level_asked(release: OpenRelease, address: Address, kind: Kind) -> Level:
+    compares_domains = kind.compares_sites and not {"level", "subdomains"} & address.keys()
+    is_domain = compares_domains or address.get("level") == "domain"
+    return "domain" if is_domain and "domain" in release.graphs else release.first.level
