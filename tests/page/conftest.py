@@ -1,6 +1,6 @@
 import pytest
 
-from page.sites import serve, small_site
+from page.sites import serve, small_site, yearly_site
 from support.browser import answer
 
 
@@ -13,6 +13,14 @@ def folder(tmp_path_factory):
 def host(folder):
     with serve(folder) as host:
         yield host
+
+
+@pytest.fixture(scope="package")
+def years(tmp_path_factory):
+    """Twelve releases, 2012 to 2023, of which some have one level and one is a cut."""
+    odd = {2013: {"level": "domain"}, 2019: {"top": 60}, 2020: {"level": "domain"}, 2021: {"level": "host"}}
+    releases = {year: {"level": "both", "keep": 12} | odd.get(year, {}) for year in range(2012, 2024)}
+    return yearly_site(tmp_path_factory.mktemp("years"), releases)
 
 
 @pytest.fixture(scope="module")

@@ -47,6 +47,32 @@ def small_site(scratch):
     return scratch / "site"
 
 
+def yearly_links(year):
+    """Each year has a linker of its own. Only subdomains of wp.com are hosts, and one blog of platform.com links."""
+    chance = random.Random(year)
+    sites = [f"site{number}.{['com', 'org', 'de', 'uk', 'ac.uk'][number % 5]}" for number in range(150)]
+    links = {(chance.choice(sites), chance.choice(sites[:40])) for _ in range(300)}
+    for target, count in (
+        (HUB, 120),
+        (RIVAL, 70),
+        (OTHER, 40),
+        (f"www.{HUB}", 20),
+        (f"blog.{HUB}", 9),
+        ("i.wp.com", 30),
+    ):
+        links |= {(source, target) for source in chance.sample(sites, count)}
+        links |= {(target, other) for other in chance.sample(sites, count // 4)}
+    links |= {(f"of{year}.com", HUB), (RIVAL, f"of{year}.com"), ("fan.platform.com", HUB), (HUB, "platform.com")}
+    return links | {("quiet.platform.com", RIVAL)}
+
+
+def yearly_site(scratch, releases):
+    """`releases` has the build options of each year."""
+    for year, options in releases.items():
+        build(write_links(scratch / f"{year}.tsv", yearly_links(year)), scratch / "site", release=str(year), **options)
+    return scratch / "site"
+
+
 @contextmanager
 def serve(folder, headers=(), missing=()):
     """The test host under a path, with nothing cached. Clearing `ranges_pass` or `runtime_passes` holds those back."""
@@ -96,6 +122,8 @@ VIEWS = {
     "lookup": f"view=lookup&hosts={HUB},absent.example,{BOOKS},{LONG}",
     "word": "q=hub",
     "long": f"host={LONG}",
+    "fault": f"host={HUB}&view=gap&with={RIVAL}&max-rank=many",
+    "gone": "host=only-old1.com",
     "empty": "host=lonely.org",
     "missing": "host=hubb.com",
     "wrong": "host=not+a+host",

@@ -74,8 +74,8 @@ def test_rows_are_best_first_with_their_degrees(live):
     assert len(hosts) == 50
     assert ranks == sorted(ranks)
     assert 20 < ranks[0] < ranks[-1] <= 900
-    assert column(live, "Links in") == [GRAPH.in_degree(host) for host in hosts]
-    assert column(live, "Links out") == [GRAPH.out_degree(host) for host in hosts]
+    assert column(live, "Sites linking in") == [GRAPH.in_degree(host) for host in hosts]
+    assert column(live, "Sites linked to") == [GRAPH.out_degree(host) for host in hosts]
     rels = live.eval_on_selector_all("a[href^=http]", "links => links.map(link => link.rel)")
     assert Counter(rels) == {"nofollow noopener noreferrer": 51}
 
@@ -138,7 +138,7 @@ def test_a_typed_domain_opens_the_domain_with_its_host_a_tap_away(live, typed, n
     live.click("text=Only this host")
     answer(live)
     assert live.inner_text("#results > h2") == f"{len(linkers(name))} hosts link to {name}"
-    assert f"{twin} · {len(linkers(twin))} linkers" in shown_text(live)
+    assert f"{twin} · {len(linkers(twin))} hosts link in" in shown_text(live)
 
 
 def test_other_things_that_people_type(live):

@@ -4,7 +4,7 @@ import { currentQuery, goToAnchor, setQuery } from "./address.js";
 import { download } from "./download.js";
 import { draw, part, size } from "./draw.js";
 import { failureNotice, showIfFailure } from "./failures.js";
-import { replaceResults, restoreScroll, saveScroll, trackScroll } from "./place.js";
+import { replaceResults, restoreScroll, saveScroll, scrollToStart, trackScroll } from "./place.js";
 import { readAheadForRows } from "./pointing.js";
 import { Python } from "./python.js";
 import { Suggestions } from "./suggestions.js";
@@ -69,7 +69,7 @@ async function show(query, isNewPlace) {
   part("spoken").textContent = view.title;
   setQuery(view.query, isNewPlace);
   document.title = view.title;
-  if (isNewPlace) scrollTo(0, 0);
+  if (isNewPlace) scrollToStart();
   else restoreScroll();
 }
 

@@ -29,6 +29,12 @@ export function restoreScroll() {
   else scrollTo(0, history.state?.scrolled ?? 0);
 }
 
+/** The top of a new view, or as much further as its focused control needs. */
+export function scrollToStart() {
+  scrollTo(0, 0);
+  part("results").querySelector(":focus")?.scrollIntoView({ block: "nearest" });
+}
+
 /** Draws a new answer. The focus stays on the same control if that is still there, so Enter on Next turns page after page.
  * @param {Node[]} content */
 export function replaceResults(content) {
