@@ -4,7 +4,7 @@ from wholinks.fetch.query import Query, together
 from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import Address, changed, href, in_view
 from wholinks.page.nearest import comparable, nearest
-from wholinks.page.tree import Child, aside, chips, link, paragraph
+from wholinks.page.tree import Child, aside, chips, link
 
 _MOST_SEARCHED = 36
 
@@ -21,7 +21,7 @@ def other_releases(release: OpenRelease, address: Address, name: str) -> Query[l
     lost = last and link(href(changed(in_view(address, "lost"), since=last)), f"See the linkers lost since {last}")
     return [
         chips("Releases that have it", [link(href(target), other) for other, target in having.items()]),
-        lost and paragraph(lost),
+        lost and chips("", [lost]),
         aside(f"Only the {_MOST_SEARCHED} nearest releases were searched.") if by_distance[_MOST_SEARCHED:] else None,
     ]
 

@@ -58,7 +58,8 @@ def scope_picker(release: OpenRelease, address: Address, answer: Answer) -> Quer
         offers.append(("With subdomains", {"host": answer.hosts[0], "subdomains": "1"}))
     unscoped = changed(address, level="", subdomains="")
     targets = [(text, nearest(release, changed(unscoped, **scope))) for text, scope in offers]
-    return chips("", [link(href(target), text) for text, target in targets if target["view"] == address["view"]])
+    links = [link(href(target), text) for text, target in targets if target["view"] == address["view"]]
+    return chips("", links, "chips scopes")
 
 
 def _scope(address: Address, answer: Answer, facts: HostFacts, is_wider: bool) -> tuple[str, dict[str, str]]:

@@ -39,8 +39,8 @@ def notice(kind: str, heading: Node, *children: Child) -> Node:
     return el("div", {"class": f"notice {kind}"}, heading, *children)
 
 
-def chips(label: str, links: Sequence[Node]) -> Node | None:
-    return el("p", {"class": "chips"}, label and ("span", {}, label), *links) if links else None
+def chips(label: str, links: Sequence[Node], style: str = "chips") -> Node | None:
+    return el("p", {"class": style}, label and ("span", {}, label), *links) if links else None
 
 
 def card(heading: str, *children: Child) -> Node:
