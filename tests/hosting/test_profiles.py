@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
+import urllib3
 
 import wholinks
 from hosting import faults
@@ -102,3 +103,22 @@ def test_verify_advises_on_caching_and_on_a_fallback_page(old_site):
         report = verify(host.url)
     assert (report.errors, len(report.findings)) == (0, 4)
     assert all(words in str(report) for words in ("3,600 seconds", "status 200", "Data files", "runtime's files"))
+
+
+def test_on_cloudflare_pages_no_canonical_or_sitemap_url_redirects(tmp_path):
+    def pages(exchange):
+        """As its documentation has it: a page is served without `.html`, and an index as its folder."""
+        page = site / f"{exchange.name or 'index'}.html"
+        if exchange.name.endswith((".html", "index")):
+            exchange.refuse(308, Location="/" + exchange.name.removesuffix(".html").removesuffix("index"))
+        elif page.is_file():
+            exchange.send(page.read_bytes())
+
+    with serve(tmp_path / "site", pages) as host:
+        site = site_of(other_links(1), tmp_path, host="cloudflare-pages", base_url=host.url)
+        urls = re.findall(r"<loc>(.*?)</loc>", (site / "sitemap.xml").read_text())
+        assert len(urls) == len(list(site.rglob("*.html"))) - len(["404.html"])
+        for url in urls:
+            reply = urllib3.request("GET", url, redirect=False)
+            assert reply.status == 200
+            assert f'<link rel="canonical" href="{url}">' in reply.data.decode()

@@ -38,4 +38,5 @@ def install_site(
 
 def pages_of(site: SiteReader, templates: Templates) -> dict[str, bytes]:
     """Every file but the manifest and the data."""
-    return dict(site_files(site, templates)) | profile_named(site.manifest["profile"]).files(site.manifest)
+    profile = profile_named(site.manifest["profile"])
+    return dict(site_files(site, templates, profile.page_path)) | profile.files(site.manifest)

@@ -40,6 +40,14 @@ class Profile:
     most_files: int = _UNLIMITED
     host_files: Mapping[str, bytes] = field(default_factory=dict)
     is_bucket: bool = False
+    hides_html: bool = False
+    """It redirects `page.html` to `page`, and `index.html` to its folder."""
+
+    def page_path(self, file: str) -> str:
+        """Where the host serves that page without a redirect, relative to the site."""
+        if not self.hides_html:
+            return file
+        return "" if file == "index.html" else file.removesuffix(".html")
 
     def shard_size(self, graph_bytes: int) -> int:
         """A power of two, so that a small change in the estimate changes nothing."""
@@ -90,6 +98,7 @@ PROFILES = {
             most_bytes=4 * 10**9,
             most_files=20_000,
             host_files={"_headers": _HEADERS, "404.html": _NOT_FOUND},
+            hides_html=True,
         ),
         # Its ranges are not documented, so shards are small enough to do without.
         Profile("netlify", shards=4096, host_files={"_headers": _HEADERS}),

@@ -1,7 +1,7 @@
 """A site's pages and the files around them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import escape
 
 from wholinks.drivers.driver import collector_paused
@@ -31,8 +31,13 @@ _PAGE_FIELDS = ("title", "description", "query", "field", "file", "root", "conte
 _MARK = "\ue000wholinks\ue000"
 
 
-def site_files(site: SiteReader, templates: Templates) -> Iterator[tuple[str, bytes]]:
-    """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime."""
+def site_files(
+    site: SiteReader, templates: Templates, path_of: Callable[[str], str] = str
+) -> Iterator[tuple[str, bytes]]:
+    """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime.
+
+    `path_of` gives the path at which the host serves a page's file.
+    """
     manifest = site.manifest
     runtime = runtime_files() | {ICON: templates.icon().encode()}
     runtime[STYLES] += templates.own.get(STYLES, "").encode()
@@ -44,20 +49,23 @@ def site_files(site: SiteReader, templates: Templates) -> Iterator[tuple[str, by
     addresses, typed = site.ask(_best_addresses)
     addresses["index.html"] = {}
     yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
-    yield from _pages(site, addresses, frame).items()
+    yield from _pages(site, addresses, frame, path_of).items()
     if manifest["base_url"]:
         for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
-            yield name, templates.render(name, site=manifest, files=sorted(addresses)).encode()
+            yield name, templates.render(name, site=manifest, files=sorted(map(path_of, addresses))).encode()
 
 
-def _pages(site: SiteReader, addresses: dict[str, dict[str, str]], frame: list[str]) -> dict[str, bytes]:
+def _pages(
+    site: SiteReader, addresses: dict[str, dict[str, str]], frame: list[str], path_of: Callable[[str], str]
+) -> dict[str, bytes]:
     links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
     markup, front = Markup(links), site.manifest["description"]
     with collector_paused():
         views = site.ask(lambda release: together(view_of(release, each) for each in addresses.values()))
         views.reverse()
         return {
-            file: _page(frame, file, views.pop(), front if file == "index.html" else "", markup) for file in addresses
+            file: _page(frame, path_of(file), views.pop(), front if file == "index.html" else "", markup)
+            for file in addresses
         }
 
 
