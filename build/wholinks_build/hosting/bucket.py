@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import botocore.session
@@ -17,6 +18,8 @@ from wholinks.errors import DataError, InputError, WholinksError, quoted
 CONNECTIONS = 16
 
 _CREDENTIALS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile of ~/.aws with AWS_PROFILE."
+_CONFLICT = "ConditionalRequestConflict"
+_SECONDS_BETWEEN_WRITES, _TRIES_WHEN_LIMITED = 1.1, 5
 _WRONG_CALLS = {
     "NoSuchBucket": "there is no such bucket. Create it first, or check its name and --endpoint.",
     "InvalidAccessKeyId": "the credentials are wrong: the access key is not known there. Check --endpoint too.",
@@ -78,21 +81,33 @@ class Bucket:
 
     def put(self, name: str, content: bytes, content_type: str, caching: str, **condition: str) -> None:
         """`condition` is `IfMatch` or `IfNoneMatch`. Servers that know neither write without it."""
-        upload = {
-            "Bucket": self._name,
-            "Key": self._prefix + name,
-            "Body": content,
-            "ContentType": content_type,
-            "CacheControl": caching,
-            "ContentMD5": b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode(),
-        }
+        write = partial(
+            self._client.put_object,
+            Bucket=self._name,
+            Key=self._prefix + name,
+            Body=content,
+            ContentType=content_type,
+            CacheControl=caching,
+            ContentMD5=b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode(),
+        )
         with self._explained("write", name):
-            try:
-                self._client.put_object(**upload, **condition)
-            except exceptions.ClientError as error:
-                if not condition or error.response["Error"].get("Code") != "NotImplemented":
-                    raise
-                self._client.put_object(**upload)
+            if not condition:
+                write()
+                return
+            for spelling in _spellings(condition):
+                code = _refusal(write, spelling)
+                if code is None:
+                    return
+                found = self.get(name)
+                if found and found[0] == content:
+                    return  # The write landed and its reply was lost, so the client's next try was refused.
+                etag = found[1] if found else None
+                if etag != condition.get("IfMatch") or code == _CONFLICT:
+                    raise OvertakenError(self.url)
+        raise DataError(
+            f"Cannot write {self.url}{name}: the server says that it has changed, and it has not. "
+            "Its conditional writes do not work as those of S3."
+        )
 
     def delete(self, name: str) -> None:
         with self._explained("delete", name):
@@ -111,8 +126,6 @@ class Bucket:
         match error:
             case exceptions.ClientError():
                 code = error.response.get("Error", {}).get("Code", "")
-                if code in ("PreconditionFailed", "ConditionalRequestConflict"):
-                    return OvertakenError(self.url)
                 if code in _WRONG_CALLS:
                     return InputError(f"{what}: {_WRONG_CALLS[code]}")
                 status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
@@ -132,6 +145,33 @@ class Bucket:
         )
 
 
+def _spellings(condition: dict[str, str]) -> list[dict[str, str]]:
+    """R2 needs the quotes around an ETag. Ceph and DigitalOcean Spaces match it only without them."""
+    if "IfMatch" not in condition:
+        return [condition]
+    return [condition, {"IfMatch": condition["IfMatch"].strip('"')}]
+
+
+def _refusal(write: Callable[..., object], condition: dict[str, str]) -> str | None:
+    """Writes, or gives the code with which the server refused the condition."""
+    try:
+        write(**condition)
+    except exceptions.ClientError as error:
+        code = error.response["Error"].get("Code", "")
+        if code == _CONFLICT or error.response["ResponseMetadata"]["HTTPStatusCode"] == 412:
+            return code
+        if code != "NotImplemented":
+            raise
+        write()
+    return None
+
+
+def _wait_when_limited(response: Any, attempts: int, **_: object) -> float | None:
+    """R2 takes one write a second to a key and answers 429 to more, which botocore does not wait for."""
+    is_limited = response is not None and response[0].status_code == 429
+    return _SECONDS_BETWEEN_WRITES if is_limited and attempts < _TRIES_WHEN_LIMITED else None
+
+
 def _client(endpoint: str | None) -> Any:
     session = botocore.session.get_session()
     # Off a cloud machine, asking the metadata address is a wait and a request to a stranger.
@@ -143,6 +183,7 @@ def _client(endpoint: str | None) -> Any:
     keys = credentials.get_frozen_credentials()
     if not all(re.fullmatch(r"[!-~]*", key or "") for key in (keys.access_key, keys.secret_key, keys.token)):
         raise InputError(f"The credentials are wrong: they hold a space, a line break or the like. {_CREDENTIALS}")
+    session.get_component("event_emitter").register_first("needs-retry.s3.PutObject", _wait_when_limited)
     config = Config(
         max_pool_connections=CONNECTIONS,
         connect_timeout=10,
