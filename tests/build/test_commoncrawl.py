@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 import threading
 from collections import Counter, namedtuple
@@ -13,7 +14,7 @@ from bench.generator import Release
 from support.graphs import files_in, neighbours
 from support.plain import Plain
 from wholinks_build import build_site
-from wholinks_build.sources.commoncrawl import download
+from wholinks_build.sources.commoncrawl import transfer
 
 RELEASE = Release(3000, 40_000, seed=2)
 
@@ -167,15 +168,15 @@ def test_no_site_is_made_from_part_of_a_release(published, release, tmp_path, fa
 
 @pytest.fixture
 def mirror(published, monkeypatch, tmp_path):
-    """Common Crawl on a bad day. Each file meets a 503, a 403 and a cut before it comes whole."""
+    """Common Crawl on a bad day. Each file meets a 503, a 403 and a cut before it comes whole.
+
+    A number in the place of a file is the status that it always gets.
+    """
     monkeypatch.setenv("WHOLINKS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(download, "WAITS", (0,) * 10)
-    monkeypatch.setattr(download, "_BETWEEN_REQUESTS", 0)
-    stats = {"host": {"nodes": RELEASE.hosts, "arcs": RELEASE.links}}
+    monkeypatch.setattr(transfer, "WAITS", (0,) * 10)
+    monkeypatch.setattr(transfer, "_BETWEEN_REQUESTS", 0)
     files = {f"/projects/hyperlinkgraph/{RELEASE.name}/{name}": data for name, data in files_in(published[0]).items()}
-    files["/graphinfo.json"] = json.dumps(
-        [{"id": name, "stats": stats} for name in ("cc-main-2027-soon", RELEASE.name)]
-    ).encode()
+    files["/graphinfo.json"] = json.dumps([{"id": name} for name in ("cc-main-2027-soon", RELEASE.name)]).encode()
     tries, sent = Counter(), Counter()
 
     class Handler(BaseHTTPRequestHandler):
@@ -183,6 +184,8 @@ def mirror(published, monkeypatch, tmp_path):
             tries[self.path] += 1
             data, start = files.get(self.path), int(self.headers.get("Range", "bytes=0-")[6:-1])
             status = 403 if data is None else {1: 503, 2: 403}.get(tries[self.path], 206 if start else 200)
+            if isinstance(data, int):
+                status = data
             body = data[start:] if status < 300 else b"<Error>SlowDown</Error>"
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
@@ -221,7 +224,7 @@ def test_a_download_that_cannot_fit_or_is_not_listed_is_refused(mirror, tmp_path
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1000))
     with pytest.raises(wholinks.InputError, match="are needed"):
         build_site("commoncrawl:latest", tmp_path / "site", mirror=url)
-    assert list(+sent) == ["/graphinfo.json"]
+    assert not [path for path in +sent if path.endswith(".gz")]
 
 
 def test_a_part_that_never_comes_makes_no_site(mirror, tmp_path):
@@ -231,3 +234,88 @@ def test_a_part_that_never_comes_makes_no_site(mirror, tmp_path):
         build_site("commoncrawl:latest", tmp_path / "site", mirror=url)
     assert raised.value.status == 2
     assert not (tmp_path / "site").exists()
+
+
+def path_of(files, part):
+    return next(path for path in files if part in path)
+
+
+def test_the_disk_check_covers_both_levels(mirror, tmp_path, monkeypatch):
+    url, files, _ = mirror
+    files[path_of(files, ".stats")] = b"nodes=240000000\narcs=3700000000\n"
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1000))
+    needed = {}
+    for level in "host", "both", None:
+        with pytest.raises(wholinks.InputError, match="are needed") as refusal:
+            build_site(f"commoncrawl:{RELEASE.name}", tmp_path / "site", mirror=url, level=level)
+        needed[level] = float(re.search(r"([\d.]+) GB are needed", str(refusal.value))[1])
+    download = 24
+    assert needed[None] == needed["both"] > download + 1.42 * (needed["host"] - download)
+
+
+@pytest.mark.parametrize("pattern", ["*ranks*", "edges/part-00002*", "*.stats", "*edges.paths.gz"])
+def test_a_file_that_is_deleted_from_the_cache_is_fetched_again(published, mirror, tmp_path, pattern):
+    url, _, sent = mirror
+    build_site(f"commoncrawl:{RELEASE.name}", tmp_path / "first", mirror=url, level="host", top=10)
+    (deleted := one(tmp_path / "cache/commoncrawl" / RELEASE.name / "host", pattern)).unlink()
+    sent.clear()
+    build_site(f"commoncrawl:{RELEASE.name}", tmp_path / "site", mirror=url)
+    assert [path.rpartition("/")[2] for path in sent] == [deleted.name]
+    assert files_in(tmp_path / "site/data") == files_in(published[1] / "data")
+
+
+def test_ranks_that_are_published_late_are_fetched_and_a_403_in_a_url_is_no_status(published, mirror, tmp_path):
+    url, files, _ = mirror
+    for path in list(files):
+        files[f"/403{path}"] = files.pop(path)
+    ranks = path_of(files, "-ranks")
+    content, source = files[ranks], f"commoncrawl:{RELEASE.name}"
+    files[ranks] = 403
+    with pytest.raises(wholinks.DataError, match="--rank-by pagerank"):
+        build_site(source, tmp_path / "early", mirror=f"{url}/403")
+    files[ranks] = 404
+    assert "ranked by pagerank" in str(build_site(source, tmp_path / "early", mirror=f"{url}/403"))
+    files[ranks] = content
+    build_site(source, tmp_path / "site", mirror=f"{url}/403")
+    assert files_in(tmp_path / "site/data") == files_in(published[1] / "data")
+
+
+def test_only_latest_with_an_empty_cache_needs_the_list_of_releases(published, mirror, tmp_path, capsys):
+    url, files, _ = mirror
+    files["/graphinfo.json"] = 503
+    with pytest.raises(wholinks.DataError, match=r"graphinfo\.json.*commoncrawl:ID"):
+        build_site("commoncrawl:latest", tmp_path / "site", mirror=url)
+    build_site(f"commoncrawl:{RELEASE.name}", tmp_path / "named", mirror=url)
+    (tmp_path / "cache/commoncrawl/cc-main-2099-jan/host").mkdir(parents=True)
+    files.update(dict.fromkeys(files, 503))
+    build_site("commoncrawl:latest", tmp_path / "site", mirror=url)
+    assert f"Taking {RELEASE.name}" in capsys.readouterr().err
+    assert files_in(tmp_path / "site/data") == files_in(tmp_path / "named/data") == files_in(published[1] / "data")
+
+
+def test_a_release_of_2017_is_refused_for_its_layout(mirror, tmp_path):
+    url, _, sent = mirror
+    with pytest.raises(wholinks.InputError, match="hostgraph/"):
+        build_site("commoncrawl:cc-main-2017-may-jun-jul", tmp_path / "site", mirror=url)
+    assert not sent
+
+
+@pytest.mark.parametrize(
+    ("ranked", "order", "passed_over"),
+    [
+        (["org.b", "org.a", "org.b", "de.faß"], ["b.org", "a.org", "xn--fa-hia.de"], 1),
+        (["de.fa?", "org.b", "org.a"], ["b.org", "a.org", "xn--fa-hia.de"], 1),
+        (["org.a", "de.fa?", "org.a", "org.b"], ["a.org", "b.org", "xn--fa-hia.de"], 2),
+    ],
+)
+def test_flawed_rows_of_ranks_are_passed_over_and_counted(tmp_path, ranked, order, passed_over):
+    files = {
+        "vertices": "0\tde.faß\n1\torg.a\n2\torg.b\n",
+        "edges": "0\t1\n1\t2\n",
+        "ranks": "#harmonicc_pos\t#host_rev\n" + "".join(f"{rank}\t{name}\n" for rank, name in enumerate(ranked, 1)),
+    }
+    (tmp_path / "release").mkdir()
+    for kind, text in files.items():
+        (tmp_path / f"release/cc-main-2018-jan-host-{kind}.txt").write_text(text, encoding="utf-8")
+    assert f"repeated or garbled: {passed_over}." in str(build_site(tmp_path / "release", tmp_path / "site"))
+    assert [row.host for row in wholinks.open(tmp_path / "site").top()] == order

@@ -13,7 +13,7 @@ from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import withholds
-from wholinks.provenance import Level, Provenance
+from wholinks.provenance import Provenance
 from wholinks.reader import SiteReader
 from wholinks_build.csr.digest import digest_of
 from wholinks_build.csr.files import FACTS, IndexFiles, is_index
@@ -143,18 +143,10 @@ def _is_site(path: Path) -> bool:
 def _fetched(text: str, wanted: Wanted, output: Path) -> Path:
     from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
 
-    level: Level = "domain" if wanted.level == "domain" else "host"
     if wanted.on_a_cluster and not wanted.cache:
         raise InputError("A cluster's workers must see the downloads. Give --cache FOLDER, on the storage they share.")
     cache = wanted.cache or user_cache() / "commoncrawl"
-    return fetch_release(
-        text.removeprefix(PREFIX),
-        level,
-        wanted.given_ranks,
-        wanted.mirror,
-        cache,
-        scratch_folder(output),
-    )
+    return fetch_release(text.removeprefix(PREFIX), wanted, cache, scratch_folder(output))
 
 
 def _merged(graphs: list[RawGraph]) -> RawGraph:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class SourceOptions:
-    columns: tuple[str, str] | None = None
-    """The source and the target column, each by its name or by its number from 1."""
+    columns: tuple[str, ...] | None = None
+    """The source and the target column, each by its name or by its number from 1. `target` may stand for the second."""
     names: Path | None = None
     """A table of ids and host names, for link lists that hold ids."""
     target: str | None = None
@@ -29,6 +29,10 @@ class Wanted:
     mirror: str | None = None
     cache: Path | None = None
     on_a_cluster: bool = False
+
+    @property
+    def both_levels(self) -> bool:
+        return self.level in (None, "both")
 
     @property
     def given_ranks(self) -> bool:

@@ -23,6 +23,9 @@ _HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 # The two halves of a hash each have a rotation and an odd multiplier of their own.
 _ROTATION_ONE, _MULTIPLIER_ONE = 23, np.uint64(0x9E3779B97F4A7C15)
 _ROTATION_TWO, _MULTIPLIER_TWO = 37, np.uint64(0xD6E8FEB86659FD93)
+_UNRANKED = np.uint32(0xFFFFFFFF)
+# Real ranks have a handful of flawed rows. Many more mean a damaged file.
+_FEW_FLAWS, _HOSTS_FOR_A_FLAW = 10, 1000
 _SHORTEST_LINE = len("0\t\n")
 _SLOTS_A_HOST, _SLOT_BYTES, _SPARE_SLOTS = 1.5, 16, 1024
 
@@ -39,6 +42,16 @@ class Named:
     tables: list[Path] = field(default_factory=list)
     respelled: int = 0
     nameless: list[str] = field(default_factory=list)
+    garbled: int = 0
+    """Rows of ranks in which `?` stands for a letter that is not ASCII."""
+
+
+class Joined(NamedTuple):
+    places: Path
+    """Each vertex's place in the ranks, as uint32."""
+    passed_over: int
+    """Rows of the ranks that name no vertex, or one that is ranked already."""
+    unranked: int
 
 
 class _Lines(NamedTuple):
@@ -91,8 +104,9 @@ def read_ranks(path: Path, stem: Path) -> Named:
     if header[:1] != ["#harmonicc_pos"] or "#host_rev" not in header:
         raise InputError(f"{path}, line 1: {quoted(' '.join(header))} is not the header of a file of ranks.")
     found = Named(path, stem)
-    for _ in _hashed_lines(found, header.index("#host_rev"), header_lines=1):
-        pass
+    for block, _, starts, lengths, odd in _hashed_lines(found, header.index("#host_rev"), header_lines=1):
+        names = zip(starts[odd], lengths[odd], strict=True)
+        found.garbled += sum(ord("?") in block[start : start + length] for start, length in names)
     return found
 
 
@@ -143,29 +157,39 @@ def _hash_names(
         odd[line] = not fine or previous == _DOT
 
 
-def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Path) -> Path:
-    """A file of each vertex's place in the ranks. As many hashes as fit in memory are joined at a time."""
+def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Path) -> Joined:
+    """As many hashes as fit in memory are joined at a time. A vertex whose row is flawed comes last."""
     hosts = sum(part.count for part in vertices)
-    if ranks.count != hosts:
-        raise InputError(
-            f"{ranks.path} ranks {ranks.count:,} names, but there are {hosts:,} vertices: a part is missing or cut."
-        )
-    slots, memory = int(_SLOTS_A_HOST * hosts), workers.task_memory * workers.jobs // 2
+    most_flaws = _FEW_FLAWS + hosts // _HOSTS_FOR_A_FLAW
+    miscount = InputError(
+        f"{ranks.path} ranks {ranks.count:,} names, but there are {hosts:,} vertices: a part is missing or cut."
+    )
+    if not hosts <= ranks.count <= hosts + most_flaws:
+        raise miscount
+    slots, memory = int(_SLOTS_A_HOST * ranks.count), workers.task_memory * workers.jobs // 2
     passes = ceil_div(slots * _SLOT_BYTES, memory)
     table = np.empty((slots // passes + _SPARE_SLOTS, 2), np.uint64)
     places = zeros_within(workers.task_memory, folder, hosts, np.uint32)
+    repeats, unranked, first_unranked = 0, 0, ""
     for share in range(passes):
         table.fill(0)
-        if not _insert(mapped(ranks.hashes, np.uint64).reshape(-1, 2), share, passes, table):
-            raise InputError(f"{ranks.path} ranks a name twice, or gives it no place.")
+        if (repeated := _insert(mapped(ranks.hashes, np.uint64).reshape(-1, 2), share, passes, table)) < 0:
+            raise InputError(f"{ranks.path} gives a name no place.")
+        repeats += repeated
         for part in vertices:
-            line = _look_up(mapped(part.hashes, np.uint64).reshape(-1, 2), share, passes, frozen(table), places)
-            if line >= 0:
-                raise InputError(
-                    f"{part.path}, line {line + 1:,}: that name is not in {ranks.path}. Are they of one release?"
-                )
+            count, line = _look_up(mapped(part.hashes, np.uint64).reshape(-1, 2), share, passes, frozen(table), places)
+            unranked += count
+            if count and not first_unranked:
+                first_unranked = f"{part.path}, line {line + 1:,}"
+    flaws = repeats + ranks.garbled
+    if flaws > most_flaws:
+        raise InputError(f"{ranks.path} has {flaws:,} names that are repeated or garbled. Download it again.")
+    if unranked > flaws:
+        raise InputError(f"{first_unranked}: that name is not in {ranks.path}. Are they of one release?")
+    if ranks.count - hosts + unranked > flaws:
+        raise miscount
     save(folder / "ranks", places)
-    return folder / "ranks"
+    return Joined(folder / "ranks", max(repeats, ranks.count - hosts + unranked), unranked)
 
 
 @kernel
@@ -186,32 +210,41 @@ def _same_upper_half(one: np.uint64, other: np.uint64) -> bool:
 
 
 @kernel
-def _insert(hashes: Keys, share: int, shares: int, table: Keys) -> bool:
-    """False if a name comes twice or has the place 0, which marks a free slot."""
+def _insert(hashes: Keys, share: int, shares: int, table: Keys) -> int:
+    """Returns how many names came again, or -1 for the place 0, which marks a free slot. The best place stays."""
+    repeats = 0
     for line in range(len(hashes)):
         one, two = hashes[line, 0], hashes[line, 1]
         if _bucket(two, shares) == share:
+            if (two & _LOW) == 0:
+                return -1
             slot = _bucket(one, len(table))
             for _ in range(len(table)):
                 if not table[slot, 1] or (table[slot, 0] == one and _same_upper_half(table[slot, 1], two)):
                     break
                 slot = _next_slot(slot, len(table))
-            if table[slot, 1] or (two & _LOW) == 0:
-                return False
-            table[slot, 0], table[slot, 1] = one, two
-    return True
+            if table[slot, 1]:
+                repeats += 1
+                table[slot, 1] = min(table[slot, 1], two)
+            else:
+                table[slot, 0], table[slot, 1] = one, two
+    return repeats
 
 
 @kernel
-def _look_up(hashes: Keys, share: int, shares: int, table: Keys, places: Ids) -> int:
-    """Returns the first line that is not in the table, or -1."""
+def _look_up(hashes: Keys, share: int, shares: int, table: Keys, places: Ids) -> tuple[int, int]:
+    """Returns how many lines are not in the table, and the first of them."""
+    missing = first = 0
     for line in range(len(hashes)):
         one, two = hashes[line, 0], hashes[line, 1]
         if _bucket(two, shares) == share:
             slot = _bucket(one, len(table))
-            while table[slot, 0] != one or not _same_upper_half(table[slot, 1], two):
-                if not table[slot, 1]:
-                    return line
+            while table[slot, 1] and (table[slot, 0] != one or not _same_upper_half(table[slot, 1], two)):
                 slot = _next_slot(slot, len(table))
-            places[two & _LOW] = table[slot, 1] & _LOW
-    return -1
+            if table[slot, 1]:
+                places[two & _LOW] = table[slot, 1] & _LOW
+            else:
+                places[two & _LOW] = _UNRANKED
+                first = first if missing else line
+                missing += 1
+    return missing, first

@@ -30,15 +30,17 @@ class ReleaseFiles:
     """The parts were checked against the release's own lists."""
 
     def claims(self) -> dict[str, int]:
-        lines = self.stats.read_text(encoding="utf-8", errors="replace").splitlines() if self.stats else []
-        counts = {
-            found[1]: int(found[2])
-            for line in lines
-            if (found := re.fullmatch(r"(\w+) ?= ?([0-9]{1,19})", line.strip()))
-        }
-        if self.stats and not {"nodes", "arcs"} <= counts.keys():
-            raise InputError(f"{self.stats} has no counts of nodes and arcs. Download it again, or remove it.")
-        return counts
+        return read_stats(self.stats) if self.stats else {}
+
+
+def read_stats(path: Path) -> dict[str, int]:
+    lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
+    counts = {
+        found[1]: int(found[2]) for line in lines if (found := re.fullmatch(r"(\w+) ?= ?([0-9]{1,19})", line.strip()))
+    }
+    if not {"nodes", "arcs"} <= counts.keys():
+        raise InputError(f"{path} has no counts of nodes and arcs. Download it again, or remove it.")
+    return counts
 
 
 def levels_in(folder: Path) -> list[Level]:

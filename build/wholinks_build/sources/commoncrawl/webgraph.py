@@ -72,7 +72,7 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
         part.hashes.unlink()
     tables = tuple(table for part in vertices for table in part.tables)
     graph = RawGraph(
-        [Part(tables, tuple(_EdgePart(path, hosts) for path in files.edges), ranks=ranks)],
+        [Part(tables, tuple(_EdgePart(path, hosts) for path in files.edges), ranks=ranks.places if ranks else None)],
         {"sources": descriptions, "commoncrawl": files.id},
         level=files.level,
         ranking=COMMON_CRAWL,
@@ -85,6 +85,11 @@ def read_release(files: ReleaseFiles, with_ranks: bool, workers: Workers, folder
     if nameless := [name for part in vertices for name in part.nameless]:
         graph.notes.append(
             f"Vertices that name no host, left out with their links: {len(nameless):,}, such as {quoted(nameless[0])}."
+        )
+    if ranks and ranks.passed_over:
+        graph.notes.append(
+            f"Rows of the ranks that were passed over, as their name is repeated or garbled: {ranks.passed_over:,}. "
+            f"Vertices left without a rank, which come last: {ranks.unranked:,}."
         )
     if not files.listed and not files.stats:
         graph.notes.append(
