@@ -200,7 +200,7 @@ def test_every_damaged_archive_is_listed_and_can_be_skipped(read, tmp_path):
             "record 2: the record",
         ),
         "head.warc": (other + other[:40], "record 2: .*cut short"),
-        "junk.warc": (other + b"junk\r\n" + other, "record 2: it is not a valid WARC record"),
+        "junk.warc": (other + b"junk\r\n" + other, "record 1: .*no record follows but 'junk"),
         "stream.warc.gz": (gzip.compress(other)[:-9], "record 1: the gzip stream ends early"),
         "empty.warc": (b"", "record 1: it is empty"),
         "page.warc.gz": (b"<html>", "record 1: it is no web archive"),

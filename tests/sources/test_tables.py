@@ -104,7 +104,7 @@ def test_columns_are_found(read, text):
         ('source,target,text\na.org,b.org,"x\nc.org,d.org,"y\ne.org,f.org,z\n', "line 2: a quote opens"),
         ('source,target\na.org,b.org\nx.org,"y.org\nc.org,d.org"\n', "line 3: a quote opens"),
         ('"Title\nx.org,y.org\nx.org,"z"x\nsource,target\na.org,b.org\n', "line 1: a quote opens"),
-        ("Exported from the tool\non a Monday morning\n", "no column has host names"),
+        ("Exported from the tool\non a Monday morning\n", "it is no link list"),
         ("source,target,lost\na.org,b.org,perhaps\n", "line 2: 'perhaps' does not say"),
         ("a.org,b.org\nfaß.org,b.org\n".encode("cp1252"), "line 2: .* not UTF-8"),
         ("a.org,b.org\n".encode("utf-16-le"), "not text in UTF-8"),
@@ -133,7 +133,8 @@ def test_options_choose_columns_and_rows(read, inputs):
 
 
 def test_single_labels_are_hosts_even_in_the_first_rows(read):
-    assert read("a\tb\n").links == {("a", "b")}
+    assert read("a\tb\nb\tc\n").links == {("a", "b"), ("b", "c")}
+    assert read("a\tb\n", columns=("1", "2")).links == {("a", "b")}
     assert read("a\tb\nc\td\na.org\tb.org\n").links == AB | {("a", "b"), ("c", "d")}
 
 
@@ -161,7 +162,7 @@ def test_every_row_is_accounted_for(read):
     assert "line 6" in found.raw.left_out["without a host"].example
     assert "line 7" in found.raw.left_out["lost"].example
     assert "line 8" in found.raw.repeat_example
-    assert "crawl of one site" in read("a.org a.org\n" * 3 + "a.org b.org\n").raw.notes[0]
+    assert "crawl of one site" in read("a.org a.org\n" * 3 + "a.org b.org\n").raw.notes[-1]
 
 
 @pytest.mark.parametrize("text", ["text", '"text"', '"two\nlines"'])
@@ -240,3 +241,12 @@ def test_every_sheet_with_links_is_read(read, tmp_path):
 def test_real_graphs_lose_nothing(read, real_data, name):
     lines = gzip.decompress((real_data / name).read_bytes()).decode().splitlines()
     assert read(real_data / name).links == {tuple(line.split("\t")) for line in lines}
+
+
+@pytest.mark.real_data
+def test_a_real_table_of_years_and_suffixes(read, real_data):
+    rows = [
+        line.split("\t")
+        for line in gzip.decompress((real_data / "ukwa-years.tsv.gz").read_bytes()).decode().splitlines()
+    ]
+    assert read(real_data / "ukwa-years.tsv.gz").raw.rows == len(rows)

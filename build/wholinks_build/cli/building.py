@@ -13,7 +13,7 @@ from wholinks_build.cli.options import no_drop_option, no_filters, stacked
 
 
 def _columns(context: click.Context, option: click.Parameter, value: str | None) -> tuple[str, ...] | None:
-    if value is not None and value.count(",") != 1:
+    if value is not None and (value.count(",") > 1 or not value.partition(",")[0].strip()):
         raise click.BadParameter("give two columns with a comma between them, such as `Source,Destination` or `2,1`")
     return None if value is None else tuple(column.strip() for column in value.split(","))
 
@@ -36,7 +36,10 @@ _shared_options = stacked(
     click.option("--drop", metavar="FILE", help="Withhold the listed hosts and all under them, from every release."),
     no_drop_option,
     click.option(
-        "--columns", metavar="SOURCE,TARGET", callback=_columns, help="The two columns, by name or by number from 1."
+        "--columns",
+        metavar="SOURCE,TARGET",
+        callback=_columns,
+        help="The two columns, by name or by number from 1. With --target, the source alone.",
     ),
     click.option("--names", metavar="FILE", help="A table of ids and host names, for a list of ids."),
     click.option("--target", metavar="HOST", help="The host that a list of linkers alone links to."),

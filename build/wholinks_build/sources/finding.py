@@ -13,7 +13,7 @@ from typing import NamedTuple
 from wholinks.errors import InputError, quoted
 from wholinks.format.layout import LEDGER
 from wholinks_build.csr.files import is_index
-from wholinks_build.sources.members import Member, UnreadableError
+from wholinks_build.sources.members import ZIP_START, Member, UnreadableError
 
 
 def _ending(suffixes: str) -> re.Pattern[str]:
@@ -21,10 +21,10 @@ def _ending(suffixes: str) -> re.Pattern[str]:
 
 
 _ARCHIVE = _ending("warc|arc|wat|wacz")
-_TABLE = _ending("csv|tsv|parquet|xlsx|gdf")
+_TABLE = _ending("csv|tsv|parquet|xlsx|gdf|gexf|graphml|gml")
 _COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf")
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini)$|(?i:readme|licen[sc]e)(?:\.\w+)?$")
-_ZIP, _EMPTY_ZIP = b"PK\x03\x04", b"PK\x05\x06"
+_EMPTY_ZIP = b"PK\x05\x06"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -117,7 +117,7 @@ def _members(path: Path, label: str) -> list[Member]:
     try:
         whole = Member(path, label, path.stat().st_size)
         with path.open("rb") as file:
-            if file.read(4) not in (_ZIP, _EMPTY_ZIP):
+            if file.read(4) not in (ZIP_START, _EMPTY_ZIP):
                 return [whole]
             with zipfile.ZipFile(file) as bundle:
                 entries = bundle.infolist()
@@ -127,14 +127,16 @@ def _members(path: Path, label: str) -> list[Member]:
         raise InputError(f"{label}: it cannot be read: {error.strerror}.") from None
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if _ARCHIVE.search(label):
-            # Opening it fails, so it is listed with the other damaged archives.
-            return [Member(path, label, whole.size, entry=0)]
+            # It is listed with the other damaged archives.
+            return [Member(path, label, whole.size, fault=f"it cannot be unpacked: {quoted(error)}.")]
         raise InputError(f"{label}: the ZIP is damaged or cut short: {quoted(error)}.") from None
+    if sum(entry.compress_size for entry in entries) > whole.size:
+        raise InputError(f"{label}: the ZIP is damaged: its files take more bytes than it has.")
     if any(entry.filename in _WORKBOOK_PARTS for entry in entries):
         return [whole]
     return [
-        Member(path, f"{label}/{_printable(entry.filename)}", entry.compress_size if entry.file_size else 0, number)
-        for number, entry in enumerate(entries)
+        Member(path, f"{label}/{_printable(entry.filename)}", entry.compress_size if entry.file_size else 0, entry)
+        for entry in entries
         if not entry.is_dir() and not any(_HIDDEN.match(part) for part in Path(entry.filename).parts)
     ]
 

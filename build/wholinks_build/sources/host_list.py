@@ -13,7 +13,7 @@ from wholinks.errors import InputError, quoted
 from wholinks.names import host_of
 from wholinks.suffixes import without_www
 from wholinks_build.sources.members import Member
-from wholinks_build.sources.tables.columns import looks_like_host, plain
+from wholinks_build.sources.tables.head import looks_like_host, plain
 from wholinks_build.sources.tables.sniffing import tables
 from wholinks_build.sources.tables.table import Layout
 from wholinks_build.sources.tables.text import utf8_chunks

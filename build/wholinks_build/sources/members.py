@@ -3,20 +3,23 @@
 import bz2
 import io
 import lzma
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import zstandard
 from isal import igzip, isal_zlib
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.limits import FREELY_UNPACKED, MOST_GROWTH
-from wholinks_build.sources.zstd_stream import ZstdStream
+from wholinks_build.sources.zstd_stream import DICTIONARY_FRAME, FRAME, ZstdStream
+
+ZIP_START = b"PK\x03\x04"
 
 
 class _Compression(NamedTuple):
@@ -28,7 +31,7 @@ class _Compression(NamedTuple):
 _COMPRESSIONS = (
     _Compression("gzip", (b"\x1f\x8b",), igzip.open),
     # pzstd begins with a skippable frame.
-    _Compression("zstd", (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), ZstdStream),
+    _Compression("zstd", (FRAME, DICTIONARY_FRAME, b"\x50\x2a\x4d\x18"), ZstdStream),
     _Compression("xz", (b"\xfd7zXZ\x00",), lzma.open),
     _Compression("bzip2", tuple(b"BZh%d" % level for level in range(1, 10)), bz2.open),
 )
@@ -44,6 +47,9 @@ _MOST_LAYERS = 3
 _BUFFER = 1 << 16
 _LONGEST_MAGIC = 8
 _START = 512
+# What precedes an entry's bytes in a ZIP: a signature, and at its end the lengths of two more fields.
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_ENCRYPTED = 1
 
 
 class UnreadableError(InputError):
@@ -61,24 +67,26 @@ class Member:
     """What messages call it."""
     size: int
     """Its bytes on disk."""
-    entry: int | None = None
-    """Its number in the ZIP at `path`."""
+    entry: zipfile.ZipInfo | None = None
+    """Its entry in the ZIP at `path`."""
+    fault: str = ""
+    """Why it cannot be opened, if that is known already."""
 
     @contextmanager
     def open(self, advance: Callable[[int], object] = int) -> Iterator[io.BufferedReader]:
         """The unpacked bytes. `advance` is told of each stretch of the file that has been read."""
+        if self.fault:
+            raise UnreadableError(self.label, self.fault)
         with ExitStack() as stack:
             stream: Any
             try:
                 stream = file = stack.enter_context(self.path.open("rb"))
                 if self.entry is not None:
-                    bundle = stack.enter_context(zipfile.ZipFile(file))
-                    stream = stack.enter_context(bundle.open(bundle.infolist()[self.entry]))
+                    stream = stack.enter_context(_open_entry(file, self.entry))
             except OSError as error:
                 raise UnreadableError(self.label, f"it cannot be read: {error.strerror}.") from None
             except (zipfile.BadZipFile, RuntimeError) as error:
-                cause = "it needs a password" if "password" in str(error) else quoted(error)
-                raise UnreadableError(self.label, f"it cannot be unpacked: {cause}.") from None
+                raise UnreadableError(self.label, f"it cannot be unpacked: {error}.") from None
             start = file.tell()
             packing = "file" if self.entry is None else "ZIP"
             for _ in range(_MOST_LAYERS):
@@ -97,6 +105,18 @@ class Member:
         """Enough of the unpacked bytes to tell their format."""
         with self.open() as stream:
             return stream.read(_START)
+
+
+def _open_entry(file: IO[bytes], entry: zipfile.ZipInfo) -> zipfile.ZipExtFile:
+    """`ZipFile` would parse the whole directory again for each entry."""
+    if entry.flag_bits & _ENCRYPTED:
+        raise zipfile.BadZipFile("it needs a password")
+    file.seek(entry.header_offset)
+    signature, name_length, extra_length = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size))
+    if signature != ZIP_START:
+        raise zipfile.BadZipFile("the ZIP is damaged")
+    file.seek(name_length + extra_length, io.SEEK_CUR)
+    return zipfile.ZipExtFile(file, "r", entry)
 
 
 class _Guard(io.RawIOBase):

@@ -6,6 +6,12 @@ from typing import IO, Any
 
 import zstandard
 
+from wholinks_build.sources.limits import LARGEST_DICTIONARY, MIB
+
+FRAME = b"\x28\xb5\x2f\xfd"
+DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
+"""The skippable frame in which a `.warc.zst` begins with its dictionary."""
+
 # A decompressor's output cannot be capped, so its input is. This much unpacks to 32 MiB at most.
 _PIECE = 1 << 10
 
@@ -29,8 +35,10 @@ class ZstdStream(io.RawIOBase):
 
 def _unpacked_pieces(packed: IO[bytes]) -> Iterator[bytes]:
     """None of them is empty."""
-    decompressor = zstandard.ZstdDecompressor()
-    left_over = b""
+    left_over, dictionary = packed.read(len(DICTIONARY_FRAME)), None
+    if left_over == DICTIONARY_FRAME:
+        left_over, dictionary = b"", _dictionary(packed)
+    decompressor = zstandard.ZstdDecompressor(dictionary)
     while left_over or (left_over := packed.read(_PIECE)):
         frame = decompressor.decompressobj()
         while not frame.eof:
@@ -40,3 +48,14 @@ def _unpacked_pieces(packed: IO[bytes]) -> Iterator[bytes]:
             if unpacked := frame.decompress(piece):
                 yield unpacked
         left_over = frame.unused_data
+
+
+def _dictionary(packed: IO[bytes]) -> zstandard.ZstdCompressionDict:
+    size = int.from_bytes(packed.read(4), "little")
+    content = packed.read(min(size, LARGEST_DICTIONARY))
+    is_packed = content.startswith(FRAME)
+    if size > LARGEST_DICTIONARY or (is_packed and zstandard.frame_content_size(content) > LARGEST_DICTIONARY):
+        raise zstandard.ZstdError(f"its dictionary is over the limit of {LARGEST_DICTIONARY // MIB} MiB")
+    if not content or len(content) < size:
+        raise EOFError
+    return zstandard.ZstdCompressionDict(zstandard.decompress(content, LARGEST_DICTIONARY) if is_packed else content)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.indexing.raw import LeftOut, RawGraph
-from wholinks_build.sources.archives.reduce import OTHER_DATES, UNDECODED, Job, Summary, reduce_archive
+from wholinks_build.sources.archives.reduce import MENDED, OTHER_DATES, UNDECODED, Job, Summary, reduce_archive
 from wholinks_build.sources.finding import Found
 from wholinks_build.sources.limits import MIB
 from wholinks_build.sources.members import Member
@@ -29,7 +29,7 @@ from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
 
 # Raise it when the same archive would give another result.
-_RULES = 1
+_RULES = 2
 _PROCESS_MEMORY = 120_000_000
 # Starting a process costs as much as reading about this much.
 _WORTH_A_PROCESS = 2 * MIB
@@ -44,7 +44,7 @@ def read_archives(
     since, until = (day.isoformat() if day else "" for day in (options.since, options.until))
     homes = {
         member: (folder if folder in member.path.parents else cache)
-        / key_of(file_version(member.path), member.entry, since, until, _RULES)
+        / key_of(file_version(member.path), member.entry and member.entry.header_offset, since, until, _RULES)
         for member in found.archives
     }
     for home in homes.values():
@@ -169,6 +169,8 @@ def _account(summaries: list[tuple[Member, Summary]], graph: RawGraph) -> None:
         graph.notes.append(
             f"Pages that could not be decoded, and gave no links: {found.count:,}, such as {found.example}."
         )
+    if (found := total(MENDED)).count:
+        graph.notes.append(f"Records with a small flaw that was mended: {found.count:,}, such as {found.example}.")
     if count := total(OTHER_DATES).count:
         graph.notes.append(f"Captures left out by --since or --until: {count:,}.")
     if days := [day for _, each in summaries for day in each.days]:

@@ -1,4 +1,4 @@
-"""Reads the captures of a WARC, WAT or ARC stream, and notices where one is damaged."""
+"""Reads the captures in the records of a WARC, WAT or ARC stream."""
 
 import io
 import json
@@ -9,18 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import Any
 
 from fastwarc.stream_io import BrotliReader, GzipReader, WarcReader, ZstdReader
-from fastwarc.warc import ArchiveIterator, HeaderMap, WarcRecord, WarcRecordType
+from fastwarc.warc import HeaderMap, WarcRecord
 
 from wholinks.errors import quoted
+from wholinks_build.sources.archives.framing import TOO_LARGE, DamageError, Record, records
 from wholinks_build.sources.archives.references import References
 from wholinks_build.sources.limits import LARGEST_PAGE, LONGEST_HEADERS, MIB
 
 _HTML = ("text/html", "application/xhtml+xml")
 _WEB = ("http:", "https:")
-_CAPTURES = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.revisit)
+_CAPTURES = ("response", "resource", "revisit")
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.A)
 _HTTP_RECORD = b"WARC/1.1\r\nWARC-Type: response\r\nContent-Type: application/http\r\nContent-Length: %d\r\n\r\n"
 _DECOMPRESSORS: dict[str, Callable[[io.BytesIO], WarcReader]] = {
@@ -30,19 +30,14 @@ _DECOMPRESSORS: dict[str, Callable[[io.BytesIO], WarcReader]] = {
     "br": BrotliReader,
     "zstd": ZstdReader,
 }
-_ARC_START = b"filedesc://"
+_GZIP_START = b"\x1f\x8b"
+_INTERIM = re.compile(rb"HTTP/[0-9.]+ +1[0-9]{2}\b")
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _USUAL_HEADERS = 8 << 10
 _MOST_ENCODINGS = 3
 _DECOMPRESSED_PIECE = 64 << 10
 _RAW_DEFLATE = -zlib.MAX_WBITS
 _GOLDEN_RATIO = 0x9E3779B1
-_CUT_SHORT = "the record ends early: the archive is cut short."
-_TOO_LARGE = f"the page is larger than the limit of {LARGEST_PAGE // MIB} MiB."
-
-
-class DamageError(Exception):
-    """The archive cannot be read to its end."""
 
 
 @dataclass(frozen=True)
@@ -60,105 +55,37 @@ class Captures:
     def __init__(self, stream: io.BufferedReader, share: int, shares: int) -> None:
         self.record = 1
         """The number of the record that is being read."""
+        self.mended = 0
+        self.first_mended = ""
+        """Its number and its flaw."""
         self._stream, self._share, self._shares = stream, share, shares
 
     def __iter__(self) -> Iterator[Capture]:
-        start = self._stream.peek(len(_ARC_START))
-        if not start:
-            raise DamageError("it is empty.")
-        if not start.lstrip().startswith((b"WARC/", _ARC_START)):
-            raise DamageError(f"it is no web archive: it begins {quoted(start[:30].decode(errors='replace'))}.")
-        return self._arc() if start.startswith(_ARC_START) else self._warc()
+        for record in records(self._stream):
+            is_mine = self._is_mine()
+            capture = _capture(record) if is_mine else None
+            record.finish()
+            if is_mine and record.flaw:
+                self.mended += 1
+                self.first_mended = self.first_mended or f"{self.record}: {record.flaw}"
+            if capture:
+                yield capture
+            self.record += 1
 
     def _is_mine(self) -> bool:
         # By a hash, since requests and responses alternate.
         hashed = (self.record * _GOLDEN_RATIO) >> 16
         return hashed % self._shares == self._share
 
-    def _warc(self) -> Iterator[Capture]:
-        try:
-            for record in ArchiveIterator(
-                self._stream, parse_http=False, stream_detect=False, max_header_len=LONGEST_HEADERS
-            ):
-                headers, kind, length = record.headers, record.record_type, record.content_length
-                if not length and headers.get("Content-Length") != "0":
-                    raise DamageError("the record has no valid Content-Length. The archive may be cut short.")
-                url, media = (headers.get("WARC-Target-URI") or "").strip("<> "), headers.get("Content-Type") or ""
-                is_capture = kind in _CAPTURES and _is_web(url)
-                is_wat = kind == WarcRecordType.metadata and media.startswith("application/json")
-                block = _Block(record.reader, length)
-                capture = None
-                if is_capture and self._is_mine():
-                    references = _resource(block, media) if kind == WarcRecordType.resource else _response(block)
-                    capture = Capture(url, _day(headers.get("WARC-Date")), references)
-                elif is_wat and self._is_mine():
-                    capture = _wat(block.page())
-                if record.consume() < block.left:
-                    raise DamageError(_CUT_SHORT)
-                if capture:
-                    yield capture
-                self.record += 1
-        except (OSError, OverflowError) as error:
-            limit = f" Headers may take {LONGEST_HEADERS // MIB} MiB." if "length" in str(error) else ""
-            raise DamageError(f"it is not a valid WARC record: {quoted(error)}.{limit}") from None
 
-    def _arc(self) -> Iterator[Capture]:
-        from warcio.exceptions import ArchiveLoadFailed
-        from warcio.recordloader import ArcWarcRecordLoader
-
-        loader = ArcWarcRecordLoader(arc2warc=False)
-        while line := self._stream.readline(LONGEST_HEADERS):
-            if not line.strip():
-                continue
-            if not line.endswith(b"\n"):
-                raise DamageError(f"the record's first line is cut short, or over {LONGEST_HEADERS // MIB} MiB long.")
-            try:
-                record = loader.parse_record_stream(_Lines(self._stream), line, "arc", no_record_parse=True)
-                int(record.rec_headers["length"])
-            except (ArchiveLoadFailed, EOFError, ValueError):
-                raise DamageError(f"it is not a valid ARC record: {quoted(line.decode(errors='replace'))}.") from None
-            url, block = record.rec_headers["uri"], _Block(record.raw_stream, record.length)
-            if _is_web(url) and self._is_mine():
-                yield Capture(url, _day(record.rec_headers["archive-date"]), _response(block))
-            while block.read(MIB):
-                pass
-            self.record += 1
-
-
-@dataclass(frozen=True)
-class _Lines:
-    """Keeps warcio from reading a line of any length."""
-
-    stream: io.BufferedReader
-
-    def read(self, count: int) -> bytes:
-        return self.stream.read(count)
-
-    def readline(self, count: int = LONGEST_HEADERS) -> bytes:
-        return self.stream.readline(count)
-
-
-@dataclass
-class _Block:
-    """A record's content, which must be as long as it says."""
-
-    reader: Any
-    left: int
-
-    def read(self, count: int) -> bytes:
-        count = min(count, self.left)
-        data: bytes = self.reader.read(count) if count else b""
-        while len(data) < count:
-            if not (more := self.reader.read(count - len(data))):
-                raise DamageError(_CUT_SHORT)
-            data += more
-        self.left -= count
-        return data
-
-    def page(self) -> bytes:
-        if self.left > LARGEST_PAGE:
-            raise DamageError(_TOO_LARGE)
-        return self.read(self.left)
+def _capture(record: Record) -> Capture | None:
+    if record.kind in _CAPTURES and _is_web(record.url):
+        return Capture(
+            record.url, _day(record.date), _resource(record) if record.kind == "resource" else _response(record)
+        )
+    if record.kind == "metadata" and record.media.startswith("application/json"):
+        return _wat(record.page())
+    return None
 
 
 def _is_web(url: str) -> bool:
@@ -172,10 +99,12 @@ def _day(stamp: object) -> str:
         return ""
 
 
-def _resource(block: _Block, media: str) -> References:
+def _resource(record: Record) -> References | None:
     references = References()
-    if media.lower().startswith(_HTML):
-        references.add_html(block.page(), _charset(media))
+    if record.media.lower().startswith(_HTML):
+        if (page := _unmarked_gzip_undone(record.page(), record)) is None:
+            return None
+        references.add_html(page, _charset(record.media))
     return references
 
 
@@ -190,36 +119,61 @@ def _http_headers(head: bytes) -> HeaderMap:
     return record.http_headers
 
 
-def _response(block: _Block) -> References | None:
+def _response(record: Record) -> References | None:
     references = References()
-    message = block.read(_USUAL_HEADERS)
+    message = record.read(_USUAL_HEADERS)
     if not message.startswith(b"HTTP/"):
         if message.lstrip().startswith(b"<"):  # HTTP/0.9 had no headers.
-            references.add_html(message + block.page(), None)
+            references.add_html(message + record.page(), None)
         return references
-    if not (end := _END_OF_HEADERS.search(message)):
-        message += block.read(LONGEST_HEADERS - len(message))
-        if not (end := _END_OF_HEADERS.search(message)) and block.left:
-            raise DamageError(f"the HTTP headers are longer than the limit of {LONGEST_HEADERS // MIB} MiB.")
-    split = end.end() if end else len(message)
+    head, body = _final_reply(message, record)
     try:
-        headers = _http_headers(message[:split])
+        headers = _http_headers(head)
     except OSError:
         return None
     references.add_headers(headers.status_code or 0, headers.get("Location"), headers.get("Refresh"))
     media = (headers.get("Content-Type") or "").lower()
-    if media.startswith(_HTML) or (not media and message[split:].lstrip().startswith(b"<")):
-        body = message[split:] + block.page()
-        if "chunked" in (headers.get("Transfer-Encoding") or "").lower():
-            body = _unchunked(body)
-        encodings = (headers.get("Content-Encoding") or "").lower().replace(",", " ").split()
-        for encoding in reversed(encodings[:_MOST_ENCODINGS]):
-            if body and encoding != "identity":
-                if (page := _decompressed(body, encoding)) is None:
-                    return references if references.redirects else None
-                body = page
-        references.add_html(body, _charset(media))
+    if media.startswith(_HTML) or (not media and body.lstrip().startswith(b"<")):
+        if (page := _decoded(body + record.page(), headers, record)) is None:
+            return references if references.redirects else None
+        references.add_html(page, _charset(media))
     return references
+
+
+def _final_reply(message: bytes, record: Record) -> tuple[bytes, bytes]:
+    """The headers, past any such as `100 Continue`, and as much of the body as was read with them."""
+    if _INTERIM.match(message) or not _END_OF_HEADERS.search(message):
+        message += record.read(LONGEST_HEADERS - len(message))
+    start = 0
+    while end := _END_OF_HEADERS.search(message, start):
+        if not (_INTERIM.match(message, start) and message.startswith(b"HTTP/", end.end())):
+            return message[start : end.end()], message[end.end() :]
+        start, record.flaw = end.end(), "an interim reply"
+    if record.left:
+        raise DamageError(f"the HTTP headers are longer than the limit of {LONGEST_HEADERS // MIB} MiB.")
+    return message[start:] + record.finish(), b""
+
+
+def _decoded(body: bytes, headers: HeaderMap, record: Record) -> bytes | None:
+    if "chunked" in (headers.get("Transfer-Encoding") or "").lower():
+        body = _unchunked(body)
+    encodings = (headers.get("Content-Encoding") or "").lower().replace(",", " ").split()
+    for encoding in reversed(encodings[:_MOST_ENCODINGS]):
+        if body and encoding != "identity":
+            if (page := _decompressed(body, encoding)) is None:
+                return None
+            body = page
+    return _unmarked_gzip_undone(body, record)
+
+
+def _unmarked_gzip_undone(body: bytes, record: Record) -> bytes | None:
+    """No page begins with these bytes."""
+    if not body.startswith(_GZIP_START):
+        return body
+    page = _decompressed(body, "gzip")
+    if page is not None:
+        record.flaw = "a gzipped page with no header that says so"
+    return page
 
 
 def _unchunked(body: bytes) -> bytes:
@@ -240,7 +194,7 @@ def _decompressed(body: bytes, encoding: str) -> bytes | None:
         with suppress(zlib.error):  # Some servers leave out the zlib wrapper.
             page += zlib.decompressobj(_RAW_DEFLATE).decompress(body, LARGEST_PAGE + 1)
     if len(page) > LARGEST_PAGE:
-        raise DamageError(_TOO_LARGE)
+        raise DamageError(TOO_LARGE)
     if page:
         return bytes(page)
     return body if _is_markup(body) else None
@@ -257,12 +211,11 @@ def _wat(text: bytes) -> Capture | None:
         envelope = json.loads(text.decode(errors="replace"))["Envelope"]
         header = envelope.get("WARC-Header-Metadata") or envelope.get("ARC-Header-Metadata") or {}
         url = (header.get("WARC-Target-URI") or header.get("Target-URI") or "").strip("<> ")
-        is_capture = header.get("WARC-Type", "response") in ("response", "revisit", "resource")
+        is_capture = header.get("WARC-Type", "response") in _CAPTURES
         if not is_capture or not _is_web(url):
             return None
         references = References()
         references.add_wat(envelope.get("Payload-Metadata", {}).get("HTTP-Response-Metadata", {}))
-        "".join([*references.urls, references.base or ""])  # Fails unless all are strings.
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamageError(f"it is not a valid WAT record: {quoted(error)}.") from None
     return Capture(url, _day(header.get("WARC-Date") or header.get("Date")), references)

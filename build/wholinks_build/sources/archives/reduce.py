@@ -17,13 +17,15 @@ from typing import TextIO
 
 from wholinks.errors import quoted
 from wholinks.names import host_of
-from wholinks_build.sources.archives.records import Capture, Captures, DamageError
+from wholinks_build.sources.archives.framing import DamageError
+from wholinks_build.sources.archives.records import Capture, Captures
 from wholinks_build.sources.members import Member, UnreadableError
 from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
 from wholinks_build.work.files import replacing, write_whole
 
 UNDECODED = "undecoded"
 OTHER_DATES = "other dates"
+MENDED = "mended"
 
 # The scheme and authority of each URL that has either, in a text where a NUL comes before every URL.
 _ORIGINS = re.compile(r"\0[\x01- ]*((?:[a-zA-Z][a-zA-Z0-9+.-]*+:|[/\\]{2})[/\\]*[^/\\?#\0]{0,4096})")
@@ -167,6 +169,8 @@ def reduce_archive(job: Job) -> None:
                 captures = Captures(stream, job.share, job.shares)
                 for capture in captures:
                     reducer.add(capture, captures.record)
+            if captures.mended:
+                summary.counts[MENDED], summary.examples[MENDED] = captures.mended, captures.first_mended
         except (DamageError, UnreadableError) as error:
             cause = error.cause if isinstance(error, UnreadableError) else str(error)
             summary = Summary(damage=f"record {captures.record if captures else 1}: {cause}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import unescape
 from typing import Any
 
 import webencodings
@@ -18,6 +19,8 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", 
 # A tree takes many times its text in memory, and time by the square of its depth.
 _PIECE, _PIECE_IF_DEEP = 2 * MIB, 32 << 10
 _LARGEST_UNCHECKED, _MOST_UNCLOSED = 256 << 10, 20_000
+# Without its semicolon, `&copy` is as a rule the start of a parameter.
+_ENTITY = re.compile(r"&#[xX]?[0-9a-fA-F]{1,8};?|&[a-zA-Z0-9]{2,32};")
 _REDIRECTS = range(300, 400)
 
 
@@ -60,17 +63,22 @@ class References:
         self.add_headers(int(status) if status.isdecimal() else 0, headers.get("location"), headers.get("refresh"))
         html = response.get("HTML-Metadata", {})
         head = html.get("Head", {})
-        self.base = head.get("Base")
+        self.base = _unescaped(head.get("Base")) or None
         for link in (*html.get("Links", ()), *head.get("Link", ()), *head.get("Scripts", ())):
             tag, _, attribute = link.get("path", "").lower().partition("@/")
             if attribute in ("href", "src", _OWN_ATTRIBUTE.get(tag)):
-                self.urls.append(link.get("url") or link.get("href") or "")
+                self.urls.append(_unescaped(link.get("url") or link.get("href")))
         for meta in head.get("Metas", ()):
-            self._add_meta(meta.get("http-equiv"), meta.get("content"))
+            self._add_meta(meta.get("http-equiv"), _unescaped(meta.get("content")))
 
     def _add_meta(self, name: str | None, content: str | None) -> None:
         if name and content and name.lower() == "refresh":
             self.urls += _refresh_target(content)
+
+
+def _unescaped(attribute: str | None) -> str:
+    """WAT files hold an attribute as the page spelled it."""
+    return _ENTITY.sub(lambda found: unescape(found[0]), attribute or "")
 
 
 def _first(value: Any) -> str:

@@ -40,6 +40,8 @@ class LinkRows:
     lost: Flags | None = None
     header: Sequence[str] = ()
     """The names of the two columns. Files that were joined end to end have them again among their rows."""
+    direction: str = ""
+    """Which columns these are, in the summary's words."""
 
 
 class _Example(NamedTuple):
@@ -56,6 +58,8 @@ class Collector:
         self.rows = 0
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, _Example] = {}
+        self.first_links: dict[str, _Example] = {}
+        """By direction."""
         self._stem, self._marks_captures = stem, marks_captures
         # Growing the table, and saving it, take as much again.
         self._largest = min(memory // 3, _LARGEST_TABLE)
@@ -108,6 +112,8 @@ class Collector:
             self._captured.append(sources[sources == targets])
         leave_out(WITHIN_ONE_HOST, sources == targets)
         pairs = _where(used, pairs)
+        if rows.direction and rows.direction not in self.first_links and len(pairs):
+            self.first_links[rows.direction] = _example(order, rows, int(used.argmax()))
         with self._pairs.open("ab") as file:
             file.write(pairs.ravel().data)
         if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
@@ -124,9 +130,8 @@ class Collector:
             self._show(REPEATED, order, rows, int(np.flatnonzero(used)[repeats[0] - known]))
 
     def _show(self, kind: str, order: int, rows: LinkRows, row: int) -> None:
-        if kind not in self.examples and rows.targets is not None:
-            ends = " -> ".join(quoted(cells[row].strip()) for cells in (rows.sources, rows.targets))
-            self.examples[kind] = _Example(order, f"{rows.place(row)}: {ends}")
+        if kind not in self.examples:
+            self.examples[kind] = _example(order, rows, row)
 
     def flush(self) -> None:
         names = self._hosts.names()
@@ -137,6 +142,11 @@ class Collector:
                 save(captured, np.concatenate([np.zeros(0, np.int32), *self._captured]))
             self.parts.append(Part((names.save(self._pairs.with_suffix("")),), (PairFile(self._pairs),), captured))
         self._begin()
+
+
+def _example(order: int, rows: LinkRows, row: int) -> _Example:
+    ends = " -> ".join(quoted(cells[row].strip()) for cells in (rows.sources, rows.targets) if cells is not None)
+    return _Example(order, f"{rows.place(row)}: {ends}")
 
 
 def _where(flags: Flags, pairs: Numbers) -> Numbers:
@@ -192,3 +202,7 @@ def account(collectors: list[Collector], graph: RawGraph) -> None:
     for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST):
         if found := sum(each.counts[kind] for each in collectors):
             graph.left_out[kind] = LeftOut(found, example(kind))
+    first_links: dict[str, str] = {}
+    for link, direction in sorted((link, key) for each in collectors for key, link in each.first_links.items()):
+        first_links.setdefault(direction, link.text)
+    graph.notes += [f"Links run {direction}, such as {link}." for direction, link in first_links.items()]

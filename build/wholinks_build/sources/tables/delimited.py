@@ -14,7 +14,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from wholinks_build.sources.limits import LONGEST_LINE
-from wholinks_build.sources.tables.columns import count_link_ends
+from wholinks_build.sources.tables.head import count_link_ends
 from wholinks_build.sources.tables.splitter import SPACES, QuoteError, allows_quotes, lines_are_rows, split
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Layout, Rows, Table
 from wholinks_build.sources.tables.text import NEWLINE, Block, after_last_line, blocks, refuse_long_lines, without_lines
@@ -37,8 +37,10 @@ class _Head(NamedTuple):
     """The number of lines up to the end of each row."""
 
 
-def delimited_table(first: bytes, chunks: Iterator[bytes], label: str, line: int = 1, delimiter: str = "") -> Table:
-    """`first` is the start of the text, and `chunks` the rest of it."""
+def delimited_table(
+    first: bytes, chunks: Iterator[bytes], label: str, line: int = 1, delimiter: str = "", lenient: bool = False
+) -> Table:
+    """`first` is the start of the text, and `chunks` the rest of it. `lenient` is as for `split`."""
     lines = [text.decode(errors="replace") for text in islice(io.BytesIO(first), HEAD_ROWS)]
     refuse_long_lines(first, label, line)
     delimiter = delimiter or _delimiter(lines)
@@ -51,9 +53,10 @@ def delimited_table(first: bytes, chunks: Iterator[bytes], label: str, line: int
             raise QuoteError(f"{label}, line {line + first_long_row}")
         text = chain([without_lines(first, skipped)], chunks)
         cut = partial(_after_last_row, delimiter) if allows_quotes(delimiter) else after_last_line
-        return (partial(_rows, block, delimiter, layout) for block in blocks(text, label, line + skipped, cut))
+        return (partial(_rows, block, delimiter, layout, lenient) for block in blocks(text, label, line + skipped, cut))
 
-    return Table(label, head.rows, batches, _UK_WEB_ARCHIVE_COLUMNS if len(delimiter) == 2 else None)
+    columns = _UK_WEB_ARCHIVE_COLUMNS if len(delimiter) == 2 else None
+    return Table(label, head.rows, batches, columns, spaced=delimiter == SPACES)
 
 
 def tab_separated(block: Block) -> Rows:
@@ -61,7 +64,7 @@ def tab_separated(block: Block) -> Rows:
     return split(block, "\t", Layout(skip=0, wanted=(0, 1), width=2, header=None), quoting=False)
 
 
-def _rows(block: Block, delimiter: str, layout: Layout) -> Rows:
+def _rows(block: Block, delimiter: str, layout: Layout, lenient: bool) -> Rows:
     quoting = allows_quotes(delimiter) and b'"' in block.text
     if quoting and delimiter == "\t":
         # Most tab-separated files know no quoting. Quotes count only where lines are not rows, and if all close.
@@ -69,7 +72,7 @@ def _rows(block: Block, delimiter: str, layout: Layout) -> Rows:
             with suppress(QuoteError):
                 return split(block, delimiter, layout, quoting=True)
         quoting = False
-    return split(block, delimiter, layout, quoting)
+    return split(block, delimiter, layout, quoting, lenient)
 
 
 def _head(lines: list[str], delimiter: str) -> _Head:

@@ -36,5 +36,7 @@ def _section(first: bytes, chunks: Iterator[bytes], label: str, line: int) -> Ta
     before, _, rest = first.partition(b">")
     definitions, _, rows = rest.partition(b"\n")
     names = [b"".join(definition.split()[:1]).lower() for definition in definitions.split(b",")]
-    table = delimited_table(b",".join(names) + b"\n" + rows, chunks, label, line + before.count(b"\n"), ",")
+    # Those who write GDF seldom quote, so a name with a comma is common, and is no host.
+    text = b",".join(names) + b"\n" + rows
+    table = delimited_table(text, chunks, label, line + before.count(b"\n"), ",", lenient=True)
     return replace(table, named=True)

@@ -4,6 +4,8 @@ A kernel cuts each cell to a key that names the same host as the cell: the bare 
 see, or else the cell up to the end of its authority. Only distinct keys that are no plain names reach `host_of`.
 """
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,8 @@ NOT_TEXT = -2
 
 # How spreadsheets, R, SQL and pandas write an empty cell. In lower case, most are host names that crawls do hold.
 _PLACEHOLDERS = {"NA", "NULL", "None", "NaN"}
+# Browsers drop tabs and line ends in a URL. Before another URL they part the two, and the cell names no one host.
+_BREAK_IN_URL = re.compile(r"[\t\r\n](?!https?:)", re.I)
 # A word holds 8 bytes, which are tested all at once.
 _EACH_BYTE, _TOP_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _HTTP, _HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
@@ -41,6 +45,8 @@ _BLANK = _byte_set(b" \t\r")
 def host_in(cell: str) -> str | None:
     """The name rule, for a cell that may still wear its quotes."""
     text = cell.strip().strip("\"'\ufeff")
+    if not text.isprintable() and text[:8].lower().startswith(("http://", "https://")):
+        text = _BREAK_IN_URL.sub("", text)
     return None if text in _PLACEHOLDERS or text[:2] in ("N/", "n/") else host_of(text)
 
 

@@ -15,8 +15,10 @@ from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.finding import find
 from wholinks_build.sources.members import Member
 from wholinks_build.sources.options import SourceOptions
+from wholinks_build.sources.tables.advertools import one_link_a_row
 from wholinks_build.sources.tables.collector import LinkRows, account, collect
-from wholinks_build.sources.tables.columns import LinkColumns, NoColumnsError, link_columns, node_columns
+from wholinks_build.sources.tables.columns import LinkColumns, link_columns, node_columns
+from wholinks_build.sources.tables.head import NoColumnsError
 from wholinks_build.sources.tables.ids import IdNames, as_ids
 from wholinks_build.sources.tables.lost import lost_rows
 from wholinks_build.sources.tables.sniffing import tables
@@ -75,7 +77,7 @@ class _Reader:
             if len(table.head) < HEAD_ROWS and not any("".join(row).strip() for row in table.head):
                 continue
             try:
-                columns = link_columns(table, options.columns, options.target is not None, options.keep_lost)
+                columns = link_columns(table, options)
                 if columns and table.optional and columns.numbered and columns.layout.header is None:
                     raise NoColumnsError(f"{table.label}: it holds no links.")
             except NoColumnsError as refusal:
@@ -93,7 +95,7 @@ class _Reader:
     def _table(self, table: Table, columns: LinkColumns, names: IdNames | None) -> Iterator[LinkBatch]:
         if table.nodes and not names and (nodes := _nodes(table.nodes)):
             yield from _declared(nodes)
-            if len(set(node_columns(table.nodes).wanted)) == 2:
+            if len(set(node_columns(table.nodes, must_be_hosts=True).wanted)) == 2:
                 names = IdNames("its nodes", nodes)
         if columns.numbered and not names:
             self._note("The links are between numbers, which stand as the hosts' names. --names FILE gives them names.")
@@ -121,7 +123,7 @@ def _declared(nodes: list[Rows]) -> Iterator[LinkBatch]:
 
 
 def _links(batch: Batch, columns: LinkColumns, names: IdNames | None, target: Cells | None) -> LinkRows:
-    rows = batch()
+    rows = one_link_a_row(batch()) if columns.joined else batch()
     ends = rows.columns[: 2 if columns.has_target else 1]
     if names:
         ends = [names.named(rows, at) for at in range(len(ends))]
@@ -132,4 +134,4 @@ def _links(batch: Batch, columns: LinkColumns, names: IdNames | None, target: Ce
     layout = columns.layout
     header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
     lost = lost_rows(rows, columns.lost) if columns.lost else None
-    return LinkRows(ends[0], ends[1], rows.place, lost, header)
+    return LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns))

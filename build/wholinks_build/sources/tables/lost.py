@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.errors import InputError, quoted
-from wholinks_build.sources.tables.columns import plain
+from wholinks_build.sources.tables.head import plain
 from wholinks_build.sources.tables.interner import Interner
 from wholinks_build.sources.tables.table import Rows
 

@@ -5,10 +5,13 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from wholinks.errors import InputError
+from wholinks_build.sources.graphs import gml, matrix_market
+from wholinks_build.sources.graphs.xml_graphs import xml_table
 from wholinks_build.sources.limits import LONGEST_LINE
 from wholinks_build.sources.members import Member
 from wholinks_build.sources.tables.delimited import delimited_table
@@ -20,10 +23,10 @@ from wholinks_build.sources.tables.text import utf8_chunks
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SNIFFED_BYTES = 4096
-_HTML = rb"(?is)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)"
+_XML = re.compile(rb"\s*<(?:\?xml|!--|!DOCTYPE|(?:\w+:)?(?:graphml|gexf|svg))")
+_HTML = rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head|body)"
 _NOT_LISTS = {
     _HTML: "it is an HTML page, not a link list. A download may have failed",
-    rb"\s*<(?:\?xml|graphml|gexf|svg)": "it is XML, not a link list. Export the links as CSV",
     rb"\s*(?:\[\s*[\[{\"\]]|\{\s*\n)": "it is one JSON document, not JSON Lines. Write one object a line",
     rb"%PDF-": "it is a PDF, not a link list",
     rb"version https://git-lfs": "it is a Git LFS pointer. `git lfs pull` fetches the file itself",
@@ -56,7 +59,14 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
         for pattern, cause in _NOT_LISTS.items():
             if re.match(pattern, first[:_SNIFFED_BYTES]):
                 raise InputError(f"{label}: {cause}.")
-        if re.match(rb'\s*(?:\{|[^\n]*\n\{")', first):
+        if _XML.match(first):
+            # From its own bytes, since XML declares its encoding.
+            yield xml_table(stack.enter_context(member.open()), label)
+        elif gml.START.match(first):
+            yield gml.gml_table(chain([first], chunks), label)
+        elif banner := matrix_market.START.match(first):
+            yield matrix_market.matrix_table(banner, chunks, label)
+        elif re.match(rb'\s*(?:\{|[^\n]*\n\{")', first):
             yield json_table(first, chunks, label)
         elif re.match(rb"(?i)\s*(?:node|edge)def>", first):
             yield gdf_table(first, chunks, label)

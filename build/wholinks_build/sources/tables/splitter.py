@@ -34,6 +34,7 @@ class _Dialect(NamedTuple):
     width: int
     has_header: bool
     refuses_wider_rows: bool
+    empties_wider_rows: bool
 
 
 def allows_quotes(delimiter: str) -> bool:
@@ -49,14 +50,17 @@ def lines_are_rows(block: Block, delimiter: str, width: int) -> bool:
     return bool((data.take(separators[width - 1 :: width]) == NEWLINE).all())
 
 
-def split(block: Block, delimiter: str, layout: Layout, quoting: bool) -> Rows:
-    """Without `quoting`, a quote is only a character."""
+def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: bool = False) -> Rows:
+    """Without `quoting`, a quote is only a character.
+
+    With `lenient`, a row with too many cells is no error. It keeps its first wanted cell, and so gives no link.
+    """
     data = np.concatenate([np.frombuffer(part, np.uint8) for part in (block.text, PADDING)])
     separators = places_of(data, _separators(delimiter))
     quotes = places_of(data, b'"') if quoting else separators[:0]
     has_header = layout.header is not None
     refuses_wider_rows = allows_quotes(delimiter) and (delimiter != "\t" or has_header)
-    dialect = _Dialect(ord(delimiter[0]), layout.width, has_header, refuses_wider_rows)
+    dialect = _Dialect(ord(delimiter[0]), layout.width, has_header, refuses_wider_rows and not lenient, lenient)
     row_starts = np.empty(block.line_count, np.int64)
     starts, stops = np.empty((2, len(layout.wanted), block.line_count), np.int64)
     count, fault, width = _split(data, separators, quotes, dialect, np.array(layout.wanted), row_starts, starts, stops)
@@ -152,10 +156,11 @@ def _split(
             if start < stop:
                 filled_width = width
 
+        is_emptied = dialect.empties_wider_rows and filled_width > dialect.width
         for column in range(len(wanted)):
             cell = wanted[column]
             start = stop = at - 1
-            if cell < width:
+            if cell < width and not (is_emptied and column):
                 start, stop = cell_starts[np.uint64(cell)], cell_stops[np.uint64(cell)]
             starts[column, np.uint64(rows)], stops[column, np.uint64(rows)] = start, stop
             is_link_end = column < 2

@@ -95,6 +95,8 @@ class Table:
     """One of several sheets, which need not all hold links."""
     named: bool = False
     """The first row is known to be a header."""
+    spaced: bool = False
+    """Only spaces separate its cells, as they do the words of any text."""
 
 
 def cell_text(value: object) -> str:
