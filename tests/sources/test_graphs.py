@@ -147,3 +147,12 @@ def test_files_past_the_limits_are_refused(read, inputs, monkeypatch):
     for name in "graph.gml", "graph.gexf":
         with pytest.raises(InputError, match="the limit for"):
             read(inputs / "mend" / name)
+
+
+@pytest.mark.parametrize("other", [{"domain": "a.com"}, {"label": "index.html"}])
+def test_a_nodes_host_beats_its_domain_and_its_pages_name(read, tmp_path, other):
+    graph = networkx.DiGraph([("x.a.com", "y.a.com")])
+    for node in graph:
+        graph.nodes[node].update(other)
+    networkx.write_graphml(graph, path := tmp_path / "graph")
+    assert read(path).links == {("x.a.com", "y.a.com")}

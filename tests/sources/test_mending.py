@@ -201,3 +201,47 @@ def test_zstd_with_a_dictionary(read, inputs):
             read(content[:length])
     with pytest.raises(InputError, match="dictionary is over the limit of 8 MiB"):
         read(with_dictionary(zstandard.compress(bytes(9 << 20))))
+
+
+@pytest.mark.parametrize("title", ["", "me.com\n\n", "Report for,www.me.com\n", "Target,me.com\nDate,2020\n"])
+@pytest.mark.parametrize("columns", [None, ("Domain",)])
+def test_titles_and_sums_around_a_list_of_linkers(read, title, columns):
+    rows = "Domain,DR,Lost\na.com,5,\nb.com,5,\ngone.com,5,2020-01-01\nTotal,15,\n"
+    assert read(title + rows, target="me.com", columns=columns).links == {("a.com", "me.com"), ("b.com", "me.com")}
+
+
+def test_addresses_beside_a_list_of_linkers_are_no_targets(read):
+    assert read("a.com,1.2.3.1\nb.com,1.2.3.2\n", target="me.com").links == {("a.com", "me.com"), ("b.com", "me.com")}
+
+
+@pytest.mark.parametrize("form", ["{} {} {{}}", "{} {} {{'weight': 3}}", "{} -> {}", "{} {} /about", "{} {} «home»"])
+def test_pairs_with_more_on_their_line(read, form):
+    links = {(A, B), (B, C), (C, A)}
+    assert read("".join(form.format(*link) + "\n" for link in links)).links == links
+
+
+def test_an_adjacency_list_is_not_read_as_pairs(read):
+    with pytest.raises(InputError, match="more than two columns"):
+        read("a.com b.com\nb.com c.org\nc.org d.net\nd.net a.com b.com c.org\n")
+
+
+def test_joined_links_in_any_column(read):
+    line = json.dumps({"url": f"https://{A}/", "nav_links_url": f"https://{B}/@@https://{C}/"})
+    assert read(line + "\n", columns=("url", "nav_links_url")).links == {(A, B), (A, C)}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        b"HTTP/1.1 100 Continue\r\n\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + PAGE,
+        b"HTTP/1.0 200 Connection established\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + PAGE,
+        b"\r\nHTTP/1.1 200 OK\r\n\r\n" + PAGE,
+        b"http/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + PAGE,
+        b"HTTP/1.1 200 OK\r\n\r\n\xef\xbb\xbf" + PAGE,
+        b"HTTP/1.1 200 OK\r\n\r\n" + gzip.compress(PAGE, mtime=0),
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(PAGE, mtime=0),
+    ],
+    ids=["interim", "proxy", "empty line", "lower case", "byte-order mark", "bare gzip", "gzip of no type"],
+)
+def test_a_page_behind_an_odd_reply_keeps_its_links(read, message):
+    assert read(record("response", "http://a.org/", message)).links == {("a.org", "b.org")}

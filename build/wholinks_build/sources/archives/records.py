@@ -31,7 +31,10 @@ _DECOMPRESSORS: dict[str, Callable[[io.BytesIO], WarcReader]] = {
     "zstd": ZstdReader,
 }
 _GZIP_START = b"\x1f\x8b"
-_INTERIM = re.compile(rb"HTTP/[0-9.]+ +1[0-9]{2}\b")
+_REPLY = re.compile(rb"(?i)[\r\n]*(HTTP/)")
+# A proxy's answer to CONNECT is one too.
+_INTERIM = re.compile(rb"(?i)HTTP/[0-9.]+ +(?:1[0-9]{2}|200 Connection established)\b")
+_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _USUAL_HEADERS = 8 << 10
 _MOST_ENCODINGS = 3
@@ -122,22 +125,32 @@ def _http_headers(head: bytes) -> HeaderMap:
 def _response(record: Record) -> References | None:
     references = References()
     message = record.read(_USUAL_HEADERS)
-    if not message.startswith(b"HTTP/"):
-        if message.lstrip().startswith(b"<"):  # HTTP/0.9 had no headers.
+    if not (reply := _REPLY.match(message)):
+        if _MARKUP_START.match(message):  # HTTP/0.9 had no headers.
             references.add_html(message + record.page(), None)
         return references
-    head, body = _final_reply(message, record)
+    if reply[0] != b"HTTP/":
+        record.flaw = "an odd start of a reply"
+    head, body = _final_reply(message[reply.start(1) :], record)
     try:
         headers = _http_headers(head)
     except OSError:
         return None
     references.add_headers(headers.status_code or 0, headers.get("Location"), headers.get("Refresh"))
     media = (headers.get("Content-Type") or "").lower()
-    if media.startswith(_HTML) or (not media and body.lstrip().startswith(b"<")):
+    if media.startswith(_HTML) or (not media and _starts_as_markup(body, headers, record)):
         if (page := _decoded(body + record.page(), headers, record)) is None:
             return references if references.redirects else None
         references.add_html(page, _charset(media))
     return references
+
+
+def _starts_as_markup(body: bytes, headers: HeaderMap, record: Record) -> bool:
+    """Only its start is decoded, since a body of no stated type may be a large download."""
+    flaw = record.flaw
+    start = _decoded(body[:_USUAL_HEADERS], headers, record)
+    record.flaw = flaw
+    return start is not None and _MARKUP_START.match(start) is not None
 
 
 def _final_reply(message: bytes, record: Record) -> tuple[bytes, bytes]:
@@ -146,9 +159,10 @@ def _final_reply(message: bytes, record: Record) -> tuple[bytes, bytes]:
         message += record.read(LONGEST_HEADERS - len(message))
     start = 0
     while end := _END_OF_HEADERS.search(message, start):
-        if not (_INTERIM.match(message, start) and message.startswith(b"HTTP/", end.end())):
-            return message[start : end.end()], message[end.end() :]
-        start, record.flaw = end.end(), "an interim reply"
+        following = _REPLY.match(message, end.end())
+        if not (following and _INTERIM.match(message, start)):
+            return b"HTTP" + message[start + len("HTTP") : end.end()], message[end.end() :]
+        start, record.flaw = following.start(1), "an interim reply"
     if record.left:
         raise DamageError(f"the HTTP headers are longer than the limit of {LONGEST_HEADERS // MIB} MiB.")
     return message[start:] + record.finish(), b""

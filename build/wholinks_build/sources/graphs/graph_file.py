@@ -1,17 +1,20 @@
 """The nodes and edges that a graph file declares."""
 
+import re
 from array import array
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.tables.head import looks_like_host
+from wholinks_build.sources.tables.hosts import host_in
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Layout, Rows, Table
 
 NAMING_ATTRIBUTES = ("label", "host", "hostname", "domain", "url", "homepage", "name")
 """Those of a node that may hold its host, in the order in which they are trusted."""
 
 _BATCH_ROWS = 1 << 14
+_PAGE_NAME = re.compile(r"[^/]*\.(?:s?html?|php|aspx?|pdf)", re.I)
 
 
 class _Columns:
@@ -82,9 +85,11 @@ class GraphFile:
         nodes = self._nodes
         id_column = len(nodes.names) - 1
 
-        def merit(column: int) -> tuple[int, bool]:
+        def merit(column: int) -> tuple[int, int, int, bool]:
+            """Between equals, one that tells more nodes apart wins, as a host beats its domain. Then URLs do."""
             cells = [row[column] for row in nodes.head]
-            return sum(map(looks_like_host, cells)), any(cells)
+            hosts = [cell for cell in cells if looks_like_host(cell) and not _PAGE_NAME.fullmatch(cell)]
+            return len(hosts), len(set(map(host_in, hosts))), sum("//" in cell for cell in hosts), any(cells)
 
         best = max(range(len(nodes.names)), key=merit)
         names, columns = (["name"], [best]) if best == id_column else (["id", "label"], [id_column, best])

@@ -13,6 +13,10 @@ PAGE, LINKS = "url", "linksurl"
 _JOINT = re.compile(r"@@(?=[a-zA-Z][a-zA-Z0-9+.-]{0,30}:|//)")
 
 
+def joins_links(cells: list[str]) -> bool:
+    return any("@@http" in cell for cell in cells)
+
+
 def one_link_a_row(rows: Rows) -> Rows:
     """The second column holds the links. Each is given the other cells of its page."""
     joined = rows.columns[1]

@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from wholinks.errors import quoted
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tables import advertools
-from wholinks_build.sources.tables.head import LINK, PAGE, SOURCE, TARGET, Head, NoColumnsError, is_number, plain
+from wholinks_build.sources.tables.head import (
+    LINK,
+    PAGE,
+    SOURCE,
+    TARGET,
+    Head,
+    NoColumnsError,
+    is_number,
+    looks_like_host,
+    plain,
+)
 from wholinks_build.sources.tables.looks import what_it_looks_like
 from wholinks_build.sources.tables.plausible import holds_links
 from wholinks_build.sources.tables.table import HEAD_ROWS, Layout, Table
@@ -56,7 +66,7 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
         if len(set(ends)) < len(ends):
             raise head.refusal("the source and the target are the same column")
     else:
-        ends = _by_names(head, options) if head.header else _by_values(head)
+        ends = _by_names(head, options) if head.header else _by_values(head, options)
         if not holds_links(head, ends, options.names is not None):
             raise _no_links(head)
     if len(ends) < 2 and options.target is None:
@@ -74,7 +84,7 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
         lost=lost,
         numbered=bool(sample) and all(map(is_number, sample)),
         doubtful_header=bool(chosen and head.header and not head.is_known),
-        joined=len(ends) == 2 and advertools.LINKS in head.names,
+        joined=len(ends) == 2 and (advertools.LINKS in head.names or advertools.joins_links(head.column(ends[1]))),
     )
 
 
@@ -140,9 +150,12 @@ def _matching(head: Head, pattern: re.Pattern[str], only_hosts: bool) -> int | N
     return found[0] if found else None
 
 
-def _by_values(head: Head) -> list[int]:
-    if len(head.hosts) > 2:
+def _by_values(head: Head, options: SourceOptions) -> list[int]:
+    if len(head.hosts) > 2 or any(len(row) > 2 and all(map(looks_like_host, row)) for row in head.rows):
         raise head.refusal("it has no header, and more than two columns hold hosts")
+    named = [at for at in head.hosts if not head.holds_addresses(at)]
+    if options.target is not None and len(named) == 1:
+        return named  # A column of IP addresses describes the linker beside it.
     for comment in head.comments:
         words = [plain(word) for word in " ".join(comment).split()]
         ends = [kind for word in words for kind in (SOURCE, TARGET) if kind.fullmatch(word)]

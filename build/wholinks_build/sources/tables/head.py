@@ -176,6 +176,8 @@ def _first_data(body: list[_Row]) -> int:
         first = next((at for at, count in enumerate(counts) if count >= usual), None)
         if first is None:
             continue
+        if usual == 1 and test is looks_like_host and (below_titles := _first_of_a_list(body)) != first:
+            return body[below_titles].number
         # Rows with one host are data too, if they are as full as the first with two.
         while first and counts[first - 1] and _filled(body[first - 1].cells) >= min(2, _filled(body[first].cells)):
             first -= 1
@@ -187,6 +189,19 @@ def _first_data(body: list[_Row]) -> int:
                 first = pairs.index(True)
         return body[first].number
     return next((row.number for row in body if _filled(row.cells) > 1), body[0].number if body else 0)
+
+
+def _first_of_a_list(body: list[_Row]) -> int:
+    """Where rows have one host each: the first of the usual shape. A title has its host elsewhere, or nothing else."""
+    shapes = {
+        at: (next(place for place, cell in enumerate(row.cells) if looks_like_host(cell)), _filled(row.cells) > 1)
+        for at, row in enumerate(body)
+        if count_link_ends(row.cells)
+    }
+    ((usual, _),) = Counter(reversed(shapes.values())).most_common(1)
+    first, first_usual = min(shapes), next(at for at, shape in shapes.items() if shape == usual)
+    has_header_between = any(at not in shapes and _filled(body[at].cells) > 1 for at in range(first, first_usual))
+    return first_usual if has_header_between else first
 
 
 def _past_titles(body: list[_Row], start: int) -> int:

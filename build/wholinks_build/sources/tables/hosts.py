@@ -21,8 +21,8 @@ NO_HOST = -1
 NOT_TEXT = -2
 """The name holds bytes that are not UTF-8."""
 
-# How spreadsheets, R, SQL and pandas write an empty cell. In lower case, most are host names that crawls do hold.
-_PLACEHOLDERS = {"NA", "NULL", "None", "NaN"}
+# How spreadsheets, R, SQL and pandas write an empty cell or mark a row of sums. In lower case, crawls do hold most.
+_PLACEHOLDERS = {"NA", "NULL", "None", "NaN", "Total", "Totals", "TOTAL"}
 # Browsers drop tabs and line ends in a URL. Before another URL they part the two, and the cell names no one host.
 _BREAK_IN_URL = re.compile(r"[\t\r\n](?!https?:)", re.I)
 # A word holds 8 bytes, which are tested all at once.

@@ -57,11 +57,12 @@ def _is_link(row: Sequence[str], ends: Sequence[int], spaced: bool) -> bool:
     if len(row) <= ends[-1]:
         return False
     if spaced:
-        # Any sentence splits at its spaces. So only numbers and dates may stand before or between the ends.
+        # Any sentence splits at its spaces. So only numbers, dates and arrows may stand before or between the ends.
         before = [cell for at, cell in enumerate(row[: ends[-1]]) if at not in ends]
-        if not all(re.fullmatch(r"\d[\d.:/TZ+-]*", cell) for cell in before):
+        if not all(re.fullmatch(r"\d[\d.:/TZ+-]*|->|→", cell) for cell in before):
             return False
-        if len(row) > ends[-1] + 1 and not re.match(r"[\w\"'#-]", row[ends[-1] + 1]):
+        is_assignment = len(row) > ends[-1] + 1 and re.fullmatch(r"[-+*/|&:<>!=]*=", row[ends[-1] + 1])
+        if is_assignment:
             return False
     is_pair_of_names = len(ends) == 2 and all(host_in(row[at]) for at in ends)
     return is_pair_of_names or any(looks_like_host(row[at]) for at in ends)
