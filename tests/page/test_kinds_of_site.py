@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from page.sites import HUB, OTHER, RIVAL, build, serve, small_links
+from page.sites import HUB, OTHER, RIVAL, build, serve, small_links, yearly_site
 from support.browser import answer, shown_hosts
 from support.graphs import write_links
 from support.views import shown
@@ -84,3 +84,22 @@ def test_data_on_another_origin(fresh, source, tmp_path):
             fresh.goto(f"{host.url}index.html?host={RIVAL}&limit=1000")
             assert answer(fresh) == "ready"
     assert set(shown_hosts(fresh)) == {linker for linker, target in small_links() if target == RIVAL}
+
+
+def test_a_comparison_with_a_release_of_domains_counts_domains(tmp_path):
+    site = yearly_site(tmp_path, {2020: {"level": "domain"}, 2021: {"level": "both"}})
+    html = shown(site, f"host={HUB}&view=new")[1]
+    assert ("<dt>domains link in" in html, "<dt>hosts link in" in html) == (True, False)
+
+
+def test_a_cut_is_not_said_to_be_the_release(tmp_path):
+    site = yearly_site(tmp_path, {2020: {}, 2021: {"top": 3}})
+    assert "part of release 2021 does not have it" in shown(site, "host=of2020.com&view=lost")[1]
+
+
+def test_no_comparison_is_offered_with_a_release_that_withholds_otherwise(tmp_path):
+    (drop := tmp_path / "drop.txt").write_text("of2020.com\n")
+    site = yearly_site(tmp_path, {2020: {"drop": drop}, 2021: {"no_drop": True}, 2022: {"no_drop": True}})
+    assert "view=new" not in shown(site, f"host={HUB}&release=2021")[1]
+    state, html = shown(site, f"host={HUB}&view=new")
+    assert (state, "since=2020" in html) == ("ready", False)

@@ -88,7 +88,7 @@ def describe(inquiry: Inquiry, subjects: list[Subject]) -> None:
         raise InputError(f"{twice[0]} is in the question twice. Give it once", *fix, ".")
     if subjects:
         first = subjects[0]
-        answer.facts = HostFacts.of(first.itself, inquiry.level) if first.itself else None
+        answer.facts = HostFacts.of(first.itself, first.inquiry.level) if first.itself else None
         answer.joined = len(first.members) if first.joined else None
 
 

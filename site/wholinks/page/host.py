@@ -109,7 +109,9 @@ def _head(release: OpenRelease, address: Address, answer: Answer) -> Query[list[
             ),
         )
     elif answer.compared_with:
-        numbers = aside(f"Release {release.name} does not have it.")
+        is_sure = release.graphs[answer.level].has_all_of(name)
+        where = "Release" if is_sure else "This site's part of release"
+        numbers = aside(f"{where} {release.name} does not have it.")
     return [
         title,
         numbers,

@@ -4,6 +4,7 @@ from wholinks.engine.question import Kind
 from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import Address, changed, in_view, view_named
 from wholinks.provenance import Level
+from wholinks.questions.diff import withhold_alike
 
 
 def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address:
@@ -28,9 +29,10 @@ def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address
 
 
 def comparable(release: OpenRelease, address: Address) -> list[str]:
-    """The earlier releases that have the level in question, the newest first."""
+    """The earlier releases that have the level in question, and withhold as this one does. The newest comes first."""
     levels = [level for level in release.graphs if address.get("level", level) == level]
-    return [name for name in release.earlier() if release.site.open(name).graphs.keys() & levels]
+    earlier = map(release.site.open, release.earlier())
+    return [older.name for older in earlier if older.graphs.keys() & levels and withhold_alike(older, release)]
 
 
 def level_asked(release: OpenRelease, address: Address, kind: Kind) -> Level:

@@ -78,7 +78,7 @@ def _bad_line(answer: Answer, row: int, cells: int) -> Node:
 def _shape(level: str, headings: tuple[str, ...], hosts_of: str) -> tuple[Node, Node]:
     """The head, and the pattern of a row. Its values are the host, its name, a remark, its link, then the cells."""
     labels: list[Child] = [level.title(), *headings, el("span", {"class": "unseen"}, "Visit")]
-    opener = ("a", {"class": "opener", "href": hosts_of + "{0}", "aria-label": "Which hosts of {1}"}, "Which hosts")
+    opener = ("a", {"class": "opener", "href": hosts_of + "{0}", "aria-label": "Which hosts under {1}"}, "Which hosts")
     name = el("td", {}, el("div", {}, link("?{3}", "{1}"), opener if hosts_of else None), el("small", {}, "{2}"))
     cells = [el("td", {}, f"{{{_LEADING_VALUES + place}}}") for place in range(len(headings))]
     row = el("tr", {"data-host": "{0}"}, name, *cells, el("td", {}, visit("{0}", "↗")))

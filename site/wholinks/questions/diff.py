@@ -66,7 +66,7 @@ class _Linkers:
 def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     question, answer = inquiry.question, inquiry.answer
     older = question.older or inquiry.release.to_compare_with(question.own["since"])
-    if not _withhold_alike(older, inquiry.release):
+    if not withhold_alike(older, inquiry.release):
         raise CannotTellError(
             "One release withholds some hosts and the other does not, so those would pass for new or lost. "
             "Build both with the same --drop list."
@@ -96,7 +96,7 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     return Listed(changes[question.own["change"]] if question.own["change"] else changes["new"] + changes["lost"])
 
 
-def _withhold_alike(one: OpenRelease, other: OpenRelease) -> bool:
+def withhold_alike(one: OpenRelease, other: OpenRelease) -> bool:
     return withholds([one.entry]) == withholds([other.entry])
 
 
@@ -141,7 +141,7 @@ def _headline(answer: Answer) -> str:
 
 
 def _can_answer(release: OpenRelease, level: Level, host: str) -> bool:
-    if not release.earlier() or not _withhold_alike(release, release.to_compare_with()):
+    if not release.earlier() or not withhold_alike(release, release.to_compare_with()):
         return False
     graphs = [each.graphs.get(level) for each in (release, release.to_compare_with())]
     return all(graph and (graph.may_have_all_of(host) or graph.is_cut_to_the_best) for graph in graphs)
