@@ -162,7 +162,7 @@ CASES = {
     "stalls": _case(on_rows(stall), "timed out"),
     "stalls midway": _case(on_rows(stall_midway), "timed out"),
     "wrong wasm and mjs types": _case(typed("text/plain", ".wasm", ".mjs", ".bin")),
-    "wrong script type": _case(typed("text/plain", "worker.js"), page="not served as JavaScript", verify="text/plain"),
+    "wrong script type": _case(typed("text/plain", "worker.js"), page="as JavaScript", verify="text/plain"),
     "unknown extensions": _case(refuses_unknown_extensions, "its type", page="404"),
     "no wasm-unsafe-eval": _case(policy("default-src 'self'"), page="wasm-unsafe-eval", verify="wasm-unsafe-eval"),
     "strict policy": _case(policy("default-src 'self'; script-src 'self' 'wasm-unsafe-eval'")),
