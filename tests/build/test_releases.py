@@ -306,7 +306,7 @@ def test_verify_finds_ranks_that_make_no_sense(monkeypatch):
     assert "A rank is past the number of hosts" in str(verify("site"))
 
 
-def test_every_file_is_on_the_disk_before_the_manifest_names_it(monkeypatch):
+def test_all_data_is_on_the_disk_before_the_manifest_names_it(monkeypatch):
     flushed, at_the_swap, fsync, replace = set(), set(), os.fsync, Path.replace
 
     def swap(draft, path):
@@ -318,7 +318,8 @@ def test_every_file_is_on_the_disk_before_the_manifest_names_it(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda file: (fsync(file), flushed.add(os.fstat(file).st_ino)))
     monkeypatch.setattr(Path, "replace", swap)
     build("links.tsv", 1)
-    assert {path.stat().st_ino for path in Path("site").rglob("*") if path.name != "wholinks-files.json"} <= at_the_swap
+    needed = [Path("site/wholinks.json"), Path("site/data"), *Path("site/data").rglob("*")]
+    assert {path.stat().st_ino for path in needed} <= at_the_swap
     assert Path("site").stat().st_ino in flushed
 
 

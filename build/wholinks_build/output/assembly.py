@@ -27,10 +27,10 @@ def install_site(
         data = data_files(manifest["releases"]).values()
         hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
         profile.require_room(sum(file.size for file in data), len(data), hosts)
-    folder.add_data(staged)
-    site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
     earlier = folder.manifest["releases"] if folder.manifest else []
-    pages = with_earlier_addresses(pages_of(site, templates), site, folder.files(), earlier, withheld)
+    with folder.adding_data(staged):
+        site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
+        pages = with_earlier_addresses(pages_of(site, templates), site, folder.files(), earlier, withheld)
     if templates.own:
         templates.keep()
     folder.commit(manifest, pages, lambda size, files: spare_old_data and profile.fits(size, files))

@@ -2,9 +2,9 @@
 
 import json
 from binascii import crc32
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -88,10 +88,21 @@ class SiteFolder:
         """Those of ours that are there."""
         return [name for name in self._ledger.ours if (self.path / name).exists()]
 
-    def add_data(self, files: Mapping[str, Path]) -> None:
-        """Bring in data files from scratch, which stays whole for a run that has to go on. No reader knows of them."""
+    @contextmanager
+    def adding_data(self, files: Mapping[str, Path]) -> Iterator[None]:
+        """Bring in data files from scratch, which stays whole for a run that has to go on. No reader knows of them.
+
+        They can be read within the block, and are on the disk after it, so that no manifest gets there before them.
+        """
         self._claim(files)
+        for name in files:
+            if (self.path / name).exists():
+                flush(files[name])  # The manifest may name the file that it replaces.
         self._write_all(files, lambda name, draft: link_or_copy(files[name], draft))
+        with ThreadPoolExecutor(_WRITERS) as threads:
+            flushed = threads.map(flush, [*(self.path / name for name in files), *self._folders_of(files)])
+            yield
+            list(flushed)
 
     def commit(self, manifest: Manifest, pages: Mapping[str, bytes], may_retire: Callable[[int, int], bool]) -> None:
         """Write the pages and then the manifest.
@@ -129,19 +140,15 @@ class SiteFolder:
         write_whole(self.path / LEDGER, self._ledger.dump(), locked=True)
 
     def _write_all(self, names: Collection[str], write: Callable[[str, Path], object]) -> None:
-        """They are all on the disk when this returns, so that the manifest never gets there before them."""
-
-        def replace(name: str) -> None:
+        """It does not wait for the disk. Any build writes the pages again, and flushing them all takes a second."""
+        for folder in self._folders_of(names):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name in sorted(names):
             with replacing(self.path / name, locked=True, durable=False) as draft:
                 write(name, draft)
-                flush(draft)
 
-        folders = {self.path / parent for name in names for parent in PurePosixPath(name).parents}
-        for folder in folders:
-            folder.mkdir(parents=True, exist_ok=True)
-        with ThreadPoolExecutor(_WRITERS) as threads:
-            list(threads.map(replace, sorted(names)))
-            list(threads.map(flush, folders))
+    def _folders_of(self, names: Iterable[str]) -> set[Path]:
+        return {self.path / parent for name in names for parent in PurePosixPath(name).parents}
 
     def _remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
