@@ -227,6 +227,15 @@ def test_nothing_private_is_left_in_or_beside_the_site():
         build_site("crawl.warc", "public/links", drop="drop", cache="public/links/cache")
 
 
+def test_an_old_address_goes_when_a_site_takes_the_same_data_from_one_that_withholds():
+    build("jan", {(host, "qzxq.org") for host in SOME})
+    build("feb", PUBLIC, keep=1)
+    assert list(Path("site").rglob("*qzxq*"))
+    build_site("site", "source", drop="drop")
+    build_site("source", "site", no_drop=True)
+    assert not list(Path("site").rglob("*qzxq*"))
+
+
 def test_withheld_hosts_do_not_pass_for_changes_or_for_a_site_without_links():
     build("jan", drop="drop")
     build("feb", no_drop=True)

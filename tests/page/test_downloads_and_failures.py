@@ -77,6 +77,17 @@ def test_after_a_rebuild_a_download_is_the_new_builds_list(fresh, tmp_path, quer
         assert set() < set(shown_hosts(fresh)) < linkers_named("new")
 
 
+def test_a_list_that_a_rebuild_removed_is_not_left_on_the_page(fresh, tmp_path):
+    site = site_of({("a.org", HUB), ("a.org", "gone.com")}, tmp_path, release="one")
+    with serve(site) as host:
+        fresh.goto(f"{host.url}index.html?host=gone.com")
+        answer(fresh)
+        site_of({("a.org", HUB)}, tmp_path, release="two", keep=1)
+        fresh.click("[data-export=csv]")
+        fresh.wait_for_selector("text=the new build does not have that list")
+        assert (answer(fresh), shown_hosts(fresh)) == ("missing", [])
+
+
 class Outage:
     """While it lasts, each connection is closed without a reply."""
 

@@ -103,3 +103,8 @@ def test_no_comparison_is_offered_with_a_release_that_withholds_otherwise(tmp_pa
     assert "view=new" not in shown(site, f"host={HUB}&release=2021")[1]
     state, html = shown(site, f"host={HUB}&view=new")
     assert (state, "since=2020" in html) == ("ready", False)
+
+
+def test_a_domains_address_still_answers_on_a_site_of_hosts(tmp_path):
+    state, html = shown(yearly_site(tmp_path, {2020: {"level": "host"}}), f"host={HUB}&level=domain")
+    assert (state, f"link to {HUB} with its subdomains" in html) == ("ready", True)

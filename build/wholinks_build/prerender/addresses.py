@@ -42,7 +42,7 @@ def with_earlier_addresses(
     releases = site.manifest["releases"]
     former = {file: address for file, address in _addresses_of(earlier_files).items() if file not in pages}
     has_new_data = not data_files(releases).keys() <= data_files(earlier_releases).keys()
-    if withheld is None and withholds(releases) and has_new_data:
+    if withheld is None and withholds(releases) and (has_new_data or not withholds(earlier_releases)):
         # Without the list, any name that the data lacks may be a withheld one.
         held = _held_names(site, {address["host"] for address in former.values()})
         former = {file: address for file, address in former.items() if address["host"] in held}

@@ -138,6 +138,8 @@ def _export(site: Site, query: str) -> Job:
         address = _of_held_releases(site, address)
         answer = yield from _whole_list(site, address, style)
     except WholinksError as error:
+        if seen is not None and site.releases.manifest != seen and not isinstance(error, DataError):
+            return {"failure": "The site was rebuilt, and the new build does not have that list.", "rebuilt": True}
         return {"failure": str(error)}
     rebuilt = seen is not None and site.releases.manifest != seen
     notes = []

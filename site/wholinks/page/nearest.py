@@ -1,5 +1,6 @@
 """Where a link leads when it changes the release or the scope: to the nearest view that exists there."""
 
+from wholinks.engine.options import LEVEL
 from wholinks.engine.question import Kind
 from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import Address, changed, in_view, view_named
@@ -11,10 +12,7 @@ def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address
     """The first page of `address`, with as few changes as `release` needs. `domain` is that of its host."""
     newest = release.site.names[0]
     address = changed(address, release="" if release.name == newest else release.name, offset="")
-    if "level" in address and address["level"] not in release.graphs:
-        address = changed(address, level="")
-        if "host" in address and "domain" not in release.graphs:
-            address = changed(address, host=domain or address["host"], subdomains="1")
+    address = at_held_level(release, address, domain)
     kind, _ = view_named(address)
     if "host" not in address or not kind.has_subject:
         return address
@@ -26,6 +24,16 @@ def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address
     if address.get("since") in older:
         return address
     return changed(address, since="" if older[0] == release.earlier()[0] else older[0])
+
+
+def at_held_level(release: OpenRelease, address: Address, domain: str = "") -> Address:
+    """A level that the release lacks gives way: a domain to its host with subdomains, a host to its domain."""
+    level = address.get("level")
+    if level not in LEVEL.choices or level in release.graphs:
+        return address
+    if "host" in address and level == "domain":
+        return changed(address, level="", host=domain or address["host"], subdomains="1")
+    return changed(address, level="")
 
 
 def comparable(release: OpenRelease, address: Address) -> list[str]:

@@ -13,6 +13,7 @@ from wholinks.page.address import SUBJECT, Address, others_of, query_of, questio
 from wholinks.page.elsewhere import other_releases
 from wholinks.page.front import front_page
 from wholinks.page.host import host_page
+from wholinks.page.nearest import at_held_level
 from wholinks.page.pickers import level_picker, release_picker
 from wholinks.page.problems import problem
 from wholinks.page.tree import Child, Node, aside
@@ -37,6 +38,7 @@ class View(NamedTuple):
 
 def view_of(release: OpenRelease, address: Address) -> Query[View]:
     """A question that gets no answer still gets a page, which names its release and leads on."""
+    address = at_held_level(release, address)
     try:
         return (yield from _answered_view(release, address))
     except UnknownHostError as error:

@@ -44,10 +44,10 @@ export async function download(python, button, query, showAgain) {
   clearFailure();
   try {
     const { result } = await done;
-    if (result.failure) throw new Error(result.failure);
-    save(new Blob(pieces), result.name);
+    if (!result.failure) save(new Blob(pieces), result.name);
     end();
     if (result.rebuilt && button.isConnected) await showAgain();
+    if (result.failure) throw new Error(result.failure);
     part("cost").textContent = `Saved ${result.name}, ${size(bytes)}. ${result.note}`;
   } catch (error) {
     end();
