@@ -7,7 +7,7 @@ from typing import Any
 
 from wholinks.errors import InputError, quoted
 from wholinks.format.dates import parse_date
-from wholinks.format.manifest import TEXTS
+from wholinks.format.manifest import REPLAY_URL, TEXTS
 from wholinks_build.output.options import SiteOptions
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.work.sizes import parse_size
@@ -45,6 +45,8 @@ class BuildOptions:
             given[name] = Path(given[name])
         for name in given.keys() & {"base_url", "data_url", "mirror"}:
             given[name] = _folder_url(name, given[name])
+        if given.get("replay_url"):
+            _require_replay_url(given["replay_url"])
         if "date" in given:
             given["date"] = _date(given["date"])
         for name in given.keys() & set(TEXTS):
@@ -78,6 +80,14 @@ def _require_text(name: str, text: str) -> None:
     """Python hands over each byte of an argument that it cannot decode as a lone surrogate."""
     if found := re.search("[\ud800-\udfff]", text):
         raise InputError(f"--{name} is not UTF-8, at character {found.start() + 1}. Check your terminal's encoding.")
+
+
+def _require_replay_url(template: str) -> None:
+    if not re.fullmatch(REPLAY_URL, template) or not set(re.findall("{(.*?)}", template)) <= {"timestamp", "url"}:
+        raise InputError(
+            "--replay-url takes an http or https URL without a password, with {url} and perhaps {timestamp} after its "
+            "host, such as https://web.archive.org/web/{timestamp}/{url}"
+        )
 
 
 def _folder_url(name: str, url: str) -> str:

@@ -36,6 +36,9 @@ _shared_options = stacked(
     click.option("--drop", metavar="FILE", help="Withhold the listed hosts and all under them, from every release."),
     no_drop_option,
     click.option(
+        "--evidence", is_flag=True, help="Keep each backlink's page, anchor, kind and dates, and publish them."
+    ),
+    click.option(
         "--columns",
         metavar="SOURCE,TARGET",
         callback=_columns,
@@ -93,6 +96,9 @@ def _stop_at_once(*_: object) -> None:
 @click.option("--license", metavar="TEXT", help="The terms of its data.")
 @click.option("--base-url", metavar="URL", help="Where the site will be, for canonical links and the sitemap.")
 @click.option("--data-url", metavar="URL", help="Where its data/ folder will be, if on another host.")
+@click.option(
+    "--replay-url", metavar="TEMPLATE", help="Where an archive shows a captured page, with {timestamp} and {url}."
+)
 @click.option("--templates", metavar="FOLDER", help="Templates that override the built-in ones.")
 @_shared_options
 def build(sources: list[str], output: str, **options: Any) -> None:

@@ -64,6 +64,8 @@ class RawGraph:
     left_out: dict[str, LeftOut] = field(default_factory=dict)
     """By the words of the summary: "within one host", "lost", "without a host"."""
     repeat_example: str = ""
+    backlinks: list[Path] = field(default_factory=list)
+    """With --evidence: the folders of the batches that `wholinks_build.evidence.batches` saved."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the summary."""
     level: Level = "host"

@@ -14,5 +14,6 @@ class SiteOptions:
     license: str | None = None
     base_url: str | None = None
     data_url: str | None = None
+    replay_url: str | None = None
     host: str | None = None
     templates: str | Path | None = None

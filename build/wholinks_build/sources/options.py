@@ -18,6 +18,8 @@ class SourceOptions:
     until: date | None = None
     """The first and the last day whose captures count."""
     skip_damaged: bool = False
+    evidence: bool = False
+    """Keep each backlink's page, target URL, anchor, kind, `rel` and dates."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ LARGEST_MANIFEST = 64 << 20
 LARGEST_SHARD = 64 << 20
 # The members that are the publisher's own words.
 TEXTS: Final = ("title", "description", "creator", "license")
+REPLAY_URL = r"https?://[^\s/\\?#@{}]+/[^\s\\]*\{url\}[^\s\\]*"
 
 
 class Shards(TypedDict):

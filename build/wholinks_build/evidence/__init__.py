@@ -1,0 +1,1 @@
+"""Backlinks with their pages, anchors and dates. They are kept by host name, beside the graphs."""
