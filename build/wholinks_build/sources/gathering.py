@@ -174,6 +174,7 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
         0 if graphs[0].check else sum(graph.rows for graph in graphs),
         last.left_out,
         last.repeat_example,
+        [batch for graph in graphs for batch in graph.backlinks],
         [note for graph in graphs for note in graph.notes],
         check=graphs[0].check,
     )
