@@ -3,22 +3,24 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wholinks.errors import DataError, InputError
-from wholinks.format.manifest import withholds
+from wholinks.format.manifest import has_evidence, takes_down, withholds
 from wholinks.reader import SiteReader
 from wholinks_build.csr.files import IndexFiles, is_index
 from wholinks_build.csr.install import install_index, require_room_for_index
 from wholinks_build.derive.suffix_list import suffix_rules_for
+from wholinks_build.evidence.attaching import with_evidence
 from wholinks_build.job import Location, start_job
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.assembly import install_site
 from wholinks_build.output.folder import SiteFolder
 from wholinks_build.output.history import Asked, merge_releases
 from wholinks_build.output.profiles import profile_named
-from wholinks_build.output.releases import ReleaseWriter, read_release
+from wholinks_build.output.releases import ReleaseWriter, read_evidence, read_release
 from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_for, settings_of, templates_for
 from wholinks_build.summary import Summary
 from wholinks_build.work.folders import locked
@@ -37,13 +39,17 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
             if site := job.sources.lone_site:
                 release = site.open_release().entry
                 indexes, rules = read_release(site, release, job.stages, job.workers, settings.rank_by or None)
+                batches = read_evidence(site, release, job.stages, job.workers) if settings.reading.evidence else []
             else:
-                index = job.read()
+                index, batches = job.read()
                 indexes, rules = {index.facts["level"]: index}, suffix_rules_for(index.facts["provenance"])
             shaping = replace(job.shaping, level=settings.level or next(iter(indexes)))
             (index,) = shaping.apply(indexes, rules, job.stages.within("shaped"), job.workers)
+            evidence = job.evidence_for([index], batches, rules)
+            index = job.stages.run("finished", partial(with_evidence, index, evidence, job.workers))
             install_index(index.folder, output)
-            notes = [*shaping.notes, *(shaping.withheld.notes() if shaping.withheld else ())]
+            notes = [*shaping.notes, *job.evidence_notes(index.has_evidence)]
+            notes += shaping.withheld.notes() if shaping.withheld else ()
             return Summary.of_index(output, index, notes)
 
 
@@ -71,6 +77,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             writer = ReleaseWriter(profile, job.workers, limited=not manifest["data_url"])
             in_place = source is not None and os.path.realpath(source.location) == os.path.realpath(output)
             fresh = job.copy_releases(source, writer, in_place) if source else [job.new_release(writer)]
+            notes += job.evidence_notes(any(map(has_evidence, fresh)))
             named = [release["name"] for release in fresh] if in_place or settings.release else []
             history = merge_releases(earlier, fresh, Asked(settings.keep, named, from_sources=not source), withheld)
             manifest["releases"] = history.releases
@@ -80,7 +87,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
                 notes += withheld.notes(manifest)
 
             # What was withheld or removed goes at once.
-            spare_old_data = not withholds(history.releases) and not history.removed
+            spare_old_data = not takes_down(earlier, history.releases) and not history.removed
             install_site(folder, manifest, writer.files_of(history.releases), templates, withheld, spare_old_data)
             return Summary.of_site(output, history, fresh[0], notes + templates.notes())
 

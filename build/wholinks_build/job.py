@@ -14,10 +14,13 @@ from wholinks.format.manifest import Release, Settings
 from wholinks.provenance import Provenance
 from wholinks.reader import SiteReader
 from wholinks_build import ranking
+from wholinks_build.csr.evidence_files import EvidenceFiles
 from wholinks_build.csr.files import IndexFiles, write_facts
 from wholinks_build.derive.shaping import NothingLeftError, Shaping
 from wholinks_build.derive.suffix_list import suffix_rules, suffix_rules_for
 from wholinks_build.derive.withheld import Withheld
+from wholinks_build.evidence.attaching import with_evidence
+from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.history import default_release_name, require_release_name
@@ -45,41 +48,51 @@ class Job:
     kept_ranking: str | None
     """What the site was built with before. A source that is ranked already keeps its ranks."""
 
-    def read(self) -> IndexFiles:
-        """All the sources as one index."""
+    def read(self) -> tuple[IndexFiles, list[Path]]:
+        """All the sources as one index without evidence, and the batches of backlinks that were asked for."""
         sources, rank_by = self.sources, self.options.rank_by or None
         if sources.lone_index and not rank_by:
-            return self.stages.run("given", partial(snapshot_index, sources.lone_index, self.workers))
+            given = self.stages.run("given", partial(snapshot_index, sources.lone_index, self.workers))
+            bare = self.stages.run("bare", partial(with_evidence, given, None, self.workers))
+            return bare, [given.folder] if given.has_evidence and self.options.reading.evidence else []
         rank_by = rank_by or self.kept_ranking
         raw = sources.read(self.options.reading, self.stages.within("read"), self.workers)
         self.shaping.levels(raw.level)
         index = make_index(raw, self.stages.within("first"), self.workers, rank_by)
-        self.stages.empty("read")
+        if not raw.backlinks:
+            self.stages.empty("read")
         self.shaping.notes += rows_read(raw, index.facts["links"])
         reading = self.options.reading
         if reading.columns or reading.target or reading.keep_lost:
             # The same files can then give other links, and a site must tell the two apart.
             provenance: Provenance = {**index.facts["provenance"], "edits": index.facts["digest"]}
             write_facts(index.folder, {**index.facts, "provenance": provenance})
-            return IndexFiles.open(index.folder)
-        return index
+            index = IndexFiles.open(index.folder)
+        return index, raw.backlinks
+
+    def evidence_for(self, graphs: list[IndexFiles], batches: list[Path], rules: list[str]) -> EvidenceFiles | None:
+        stages = self.stages.within("evidence")
+        return evidence_for(graphs, batches, rules, self.shaping.withheld, stages, self.workers)
 
     def new_release(self, writer: ReleaseWriter) -> Release:
-        index = self.read()
+        index, batches = self.read()
         facts, shaping = index.facts, self.shaping
         if shaping.level is None and facts["level"] == "host" and "cut" not in facts:
             shaping = replace(shaping, level=self.kept_level)
         rules = suffix_rules_for(facts["provenance"])
         graphs = shaping.apply({facts["level"]: index}, rules, self.stages.within("shaped"), self.workers)
         name = default_release_name(facts["provenance"], self.sources.names)
-        return self._as_asked(writer.write(name, graphs, rules, self.stages.within("new")))
+        evidence = self.evidence_for(graphs, batches, rules)
+        return self._as_asked(writer.write(name, graphs, evidence, rules, self.stages.within("new")))
 
     def copy_releases(self, site: SiteReader, writer: ReleaseWriter, in_place: bool) -> list[Release]:
-        releases = [site.open_release().entry] if site.release else site.manifest["releases"]
+        releases = self.sources.releases_of(site)
         if len(releases) > 1 and (self.options.release or self.options.date):
             option = "--release" if self.options.release else "--date"
             raise InputError(f"The source has several releases, and {option} is for one. Pick it as SITE#NAME.")
-        copies, shaping = [], self.shaping
+        copies, shaping, rank_by = [], self.shaping, self.options.rank_by or None
+        # A site that is built from itself may be the last copy of its evidence, and gains none.
+        keeps_evidence = self.options.reading.evidence or in_place
         for release in releases:
             levels = [graph["level"] for graph in release["graphs"]]
             if self.shaping.level is None:
@@ -87,14 +100,24 @@ class Job:
                     shaping, level=self.kept_level if not in_place and self.kept_level in levels else None
                 )
             try:
-                copies.append(
-                    self._as_asked(writer.rewrite(site, release, shaping, self.stages, self.options.rank_by or None))
-                )
+                copy = writer.rewrite(site, release, shaping, self.stages, rank_by, keeps_evidence)
+                copies.append(self._as_asked(copy))
             except NothingLeftError:
                 shaping.notes.append("A release of the source held nothing but withheld hosts, and is left out.")
         if not copies:
             raise NothingLeftError
         return copies
+
+    def evidence_notes(self, is_kept: bool) -> list[str]:
+        """For sites and indexes among the sources. The readers of other sources speak for themselves."""
+        sources, asked = self.sources, self.options.reading.evidence
+        if sources.built_with_evidence and not asked:
+            if is_kept:
+                return ["The site keeps its evidence. For a site without, build from it into another folder."]
+            return ["A source has evidence: pages, anchors or dates. It is left out, unless you give --evidence."]
+        if asked and not is_kept and not sources.files:
+            return ["--evidence kept nothing: the sources have no pages, anchors or dates for these links."]
+        return []
 
     def _as_asked(self, release: Release) -> Release:
         if self.options.release:

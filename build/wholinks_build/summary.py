@@ -30,7 +30,7 @@ class Summary:
         lines = [
             *notes,
             f"Built the index {output}, {size_text(size)}:",
-            f"  {graph_text(facts)}",
+            f"  {graph_text(facts)}{', with evidence' if index.has_evidence else ''}",
             f"Next: wholinks build {shlex.quote(str(output))} -o SITE",
         ]
         return cls(output, facts["hosts"], facts["links"], size, lines)

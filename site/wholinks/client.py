@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TextIO, TypedDict, TypeGuard, Unpack
 
+from wholinks.backlinks import LinkKind
 from wholinks.drivers.driver import collector_paused
 from wholinks.engine.answer import Answer
 from wholinks.engine.asking import ask
@@ -32,8 +33,15 @@ class Options(TypedDict, total=False):
     max_rank: int | None
     skip_top: int
     max_out: int | None
-    order: Literal["rank", "name"]
+    order: Literal["rank", "name", "count"]
     effort: int
+
+
+class LinkOptions(Options, total=False):
+    """On a site with evidence."""
+
+    follow: bool
+    kind: LinkKind | None
 
 
 class Client(SiteReader):
@@ -42,11 +50,23 @@ class Client(SiteReader):
     def info(self) -> dict[str, Any]:
         return site_info(self.manifest, self.open_release().entry)
 
-    def inbound(self, host: str, hops: int = 1, **options: Unpack[Options]) -> Answer:
+    def inbound(self, host: str, hops: int = 1, **options: Unpack[LinkOptions]) -> Answer:
         return self.answer(self.question("in", [host], hops=hops, **options))
 
-    def outbound(self, host: str, hops: int = 1, **options: Unpack[Options]) -> Answer:
+    def outbound(self, host: str, hops: int = 1, **options: Unpack[LinkOptions]) -> Answer:
         return self.answer(self.question("out", [host], hops=hops, **options))
+
+    def backlinks(
+        self, host: str, from_host: str | None = None, to: str | None = None, **options: Unpack[LinkOptions]
+    ) -> Answer:
+        """`from_host` is the command line's --from."""
+        return self.answer(self.question("backlinks", [host], to=to, **{"from": from_host}, **options))
+
+    def anchors(self, host: str, **options: Unpack[LinkOptions]) -> Answer:
+        return self.answer(self.question("anchors", [host], **options))
+
+    def targets(self, host: str, **options: Unpack[LinkOptions]) -> Answer:
+        return self.answer(self.question("targets", [host], **options))
 
     def mutual(self, host: str, **options: Unpack[Options]) -> Answer:
         return self.answer(self.question("mutual", [host], **options))
@@ -85,12 +105,12 @@ class Client(SiteReader):
         """The best-ranked names that hold `word`."""
         return self.ask(lambda release: search(release.first, word, limit))
 
-    def question(self, kind: str, hosts: Iterable[Hosts | None], **options: Any) -> Question:
+    def question(self, name: str, /, hosts: Iterable[Hosts | None], **options: Any) -> Question:
         """A question of any kind, by the name of its command."""
-        for name in ("only", "exclude"):
-            options[name] = _texts([options.get(name) or ()])
+        for option in ("only", "exclude"):
+            options[option] = _texts([options.get(option) or ()])
         options["release"] = options.get("release") or self.release
-        return kind_named(kind).ask(_texts(hosts), **options)
+        return kind_named(name).ask(_texts(hosts), **options)
 
     def answer(self, question: Question) -> Answer:
         return self.ask(lambda release: ask(release, question), question.release)

@@ -17,6 +17,7 @@ def site_info(manifest: Manifest, release: Release) -> dict[str, Any]:
         "description": manifest["description"],
         "creator": manifest["creator"],
         "license": manifest["license"],
+        **({"replay_url": manifest["replay_url"]} if "replay_url" in manifest else {}),
         "format": manifest["wholinks"],
         "release": release["name"],
         "date": release_date(release),
@@ -37,6 +38,7 @@ def _graph_info(graph: GraphEntry) -> dict[str, Any]:
         "links": graph["links"],
         "ranking": graph["ranking"],
         **({"cut": graph["cut"]} if "cut" in graph else {}),
+        **({"evidence": graph["evidence"]} if "evidence" in graph else {}),
         "build": graph["data"]["id"],
         "bytes": sum(streams.values()),
         "streams": streams,
@@ -48,7 +50,12 @@ def graph_text(graph: Mapping[str, Any]) -> str:
     """Of a graph's entry in a manifest, or of an index's facts."""
     cut = f", cut from {graph['cut']['hosts']:,} and {graph['cut']['links']:,}" if "cut" in graph else ""
     counts = f"{counted(graph['hosts'], graph['level'])} and {counted(graph['links'], 'link')}"
-    return f"{counts}{cut}, ranked by {graph['ranking']}"
+    evidence = ""
+    if "evidence" in graph:
+        backlinks, listed = graph["evidence"]["backlinks"], graph["evidence"]["listed"]
+        evidence = f", with {counted(backlinks, 'backlink')}" if backlinks else ", with dates"
+        evidence += f" ({listed:,} listed, the rest only counted)" if listed < backlinks else ""
+    return f"{counts}{cut}, ranked by {graph['ranking']}{evidence}"
 
 
 def size_text(size: float) -> str:

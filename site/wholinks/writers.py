@@ -22,6 +22,8 @@ def cell(value: Any) -> str:
     """A value as a spreadsheet's cell."""
     if value is None:
         return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     return " ".join(value) if isinstance(value, tuple) else str(value)
 
 
@@ -71,7 +73,8 @@ class Writer:
         write: Callable[[Any], str] = json.dumps
         if self._separator:
             write = cell if column.is_number else self._text
-        return map(write, values)
+        # Most columns repeat themselves.
+        return map({value: write(value) for value in set(values)}.__getitem__, values)
 
     def _names(self, names: list[str]) -> Iterable[str]:
         """Host names hold nothing to escape, and only `-` can make one a formula. Long lists are quick by this."""

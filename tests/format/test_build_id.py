@@ -66,7 +66,7 @@ def write(case, folder, monkeypatch):
         index = replace(index, uncaptured=(np.arange(3000) % 2).astype(np.uint8))
         monkeypatch.setattr("wholinks_build.shards.cards._MOST_GROUPS", 4)
     with start_workers() as workers:
-        return write_graph(index, DataSettings(100_000, ".bin"), workers, folder / "site")["data"]
+        return write_graph(index, DataSettings(100_000, ".bin"), None, workers, folder / "site")["data"]
 
 
 @pytest.mark.parametrize("case", PINNED)

@@ -87,7 +87,7 @@ OPTIONS = {
     "offset": st.integers(1, 6),
 }
 # They choose the scope, which is drawn apart, or they belong to the page alone.
-NOT_DRAWN = {"level", "subdomains", "release", "effort", "limit", "since", "as_searched"}
+NOT_DRAWN = {"level", "subdomains", "release", "effort", "limit", "since", "as_searched", "follow", "kind"}
 FILTERS = ("only", "exclude", "max_rank", "skip_top", "max_out", "order")
 
 
@@ -184,7 +184,11 @@ def check_unknown(error, plain, joined):
 CHECKS = {"diff": check_diff, "path": check_path, "links": check_link, "lookup": check_lookup}
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+# They need a site with evidence, and tests/evidence holds them to the same rule.
+ON_EVIDENCE = {"backlinks", "anchors", "targets"}
+
+
+@pytest.mark.parametrize("name", [name for name in QUESTIONS if name not in ON_EVIDENCE])
 def test_an_answer_is_exact_or_says_that_it_is_partial_or_is_refused(cases, name):
     kind, outcomes = QUESTIONS[name], Counter()
     own = {option.name for option in kind.options}

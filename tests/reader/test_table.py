@@ -8,8 +8,10 @@ from click.testing import CliRunner
 import wholinks
 from reader.toy_question import LEAVES
 from support.graphs import neighbours, random_links, site_of
+from support.plain_backlinks import random_rows, write_rows
 from support.views import shown
 from wholinks.questions import QUESTIONS
+from wholinks_build import build_site
 from wholinks_build.cli import program
 
 LINKS = random_links(3, 60, 150)
@@ -59,10 +61,17 @@ def test_the_engine_filters_it_and_knows_when_it_is_partial(site, tmp_path):
     assert not cut.answer(cut.question("leaves", [HOST])).exact
 
 
+@pytest.fixture(scope="module")
+def two_releases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("releases")
+    site = site_of(random_links(4, 60, 150), folder, "older", date="2001")
+    build_site(write_rows(folder / "newer.csv", random_rows(3, 60, 150)), site, date="2002", evidence=True)
+    return wholinks.open(site)
+
+
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_every_member_of_the_json_is_an_attribute(site, name):
-    site_of(random_links(4, 60, 150), site.parent, "0-older", date="2001")
-    graph, (fewest, _) = wholinks.open(site_of(LINKS, site.parent, date="2002")), QUESTIONS[name].hosts or (1, 1)
+def test_every_member_of_the_json_is_an_attribute(two_releases, name):
+    graph, (fewest, _) = two_releases, QUESTIONS[name].hosts or (1, 1)
     answer = graph.answer(graph.question(name, [HOST, "s1.com", *sorted(OUTBOUND[HOST])][::2][:fewest], level="host"))
     members = json.loads(json.dumps(answer.to_dict()))
     for member in members.keys() - {"results", "related"}:

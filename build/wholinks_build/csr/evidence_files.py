@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from wholinks.format.evidence import COUNTED, HAS_ANCHOR
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Ids, mapped
 
@@ -33,3 +35,13 @@ class EvidenceFiles:
 
     def __reduce__(self) -> tuple[Callable[[Path], "EvidenceFiles"], tuple[Path]]:
         return EvidenceFiles.open, (self.folder,)
+
+
+def has_details(records: Ids) -> NDArray[np.bool_]:
+    """Otherwise a record only says how many backlinks a link has, or when."""
+    return np.asarray((records[:, PAGE] | records[:, URL] | (records[:, MARKS] & HAS_ANCHOR)) > 0)
+
+
+def counts_of(records: Ids) -> Ids:
+    """How many backlinks each record stands for."""
+    return np.where(records[:, MARKS] & COUNTED, records[:, COUNT], has_details(records))

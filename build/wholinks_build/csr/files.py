@@ -13,6 +13,7 @@ from wholinks.errors import DataError, InputError
 from wholinks.format.layout import Direction
 from wholinks.provenance import Cut, Level, Provenance
 from wholinks.rankings import Ranking
+from wholinks_build.csr.evidence_files import EVIDENCE_FILES, RECORDS
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, mapped, spans
 from wholinks_build.work.files import write_whole
@@ -22,7 +23,7 @@ FACTS = "index.json"
 # A whole new index waits here while its files are moved up, one by one.
 INCOMING = ".incoming"
 FILES = ("names.dat", "names.off", "out.dat", "out.off", "in.dat", "in.off", "rank.dat", "order.dat")
-OPTIONAL_FILES = ("whole.dat", "uncaptured.dat")
+OPTIONAL_FILES = ("whole.dat", "uncaptured.dat", *EVIDENCE_FILES)
 # The columns of `whole.dat`.
 RANK, IN_DEGREE, OUT_DEGREE = range(3)
 
@@ -147,6 +148,10 @@ class IndexFiles:
     @property
     def ranking(self) -> Ranking:
         return Ranking.labelled(self.facts["ranking"])
+
+    @property
+    def has_evidence(self) -> bool:
+        return RECORDS in self.facts["files"]
 
     def in_the_whole(self, ids: NDArray[Any]) -> Ids:
         """A row for each id: its rank, in-degree and out-degree, before any cut."""

@@ -31,6 +31,8 @@ class Withheld:
         """Those that some graph was seen to hold."""
         self.taken_from: list[str] = []
         """The stored releases that were made again without them."""
+        self.evidence_edited = 0
+        """How many times backlinks were taken out or hidden."""
         self.still_counted: dict[str, set[str]] = {}
         """For a subdomain, the releases in which its domain may still have its links."""
 

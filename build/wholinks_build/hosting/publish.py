@@ -13,7 +13,7 @@ from typing import Any
 
 from wholinks.errors import DataError, InputError
 from wholinks.format.layout import LEDGER, MANIFEST
-from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest, withholds
+from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest, takes_down, withholds
 from wholinks.info import size_text
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
@@ -136,7 +136,7 @@ class _Upload:
 
         current = data.keys() | self._pages.keys()
         # Old data stays for its readers only if it stays in the folder. What was withheld or removed goes at once.
-        spared = set() if self.history.removed or withholds(self.history.releases) else local_ledger.retired
+        spared = set() if self.history.removed or takes_down(earlier, self.history.releases) else local_ledger.retired
         retired = {
             name
             for name in (self._ledger.current - current) & stored.keys()

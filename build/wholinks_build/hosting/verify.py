@@ -17,6 +17,7 @@ from wholinks.graph.graph import Graph
 from wholinks.graph.scan import every_block
 from wholinks.info import size_text
 from wholinks.reader import SiteReader
+from wholinks_build.hosting.evidence import check_evidence
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
 from wholinks_build.hosting.ranks import RankCheck
@@ -134,6 +135,7 @@ def _check_chunks(graph: SiteReader, report: Report) -> None:
             try:
                 for hosts in _decode_all(graph, reader):
                     bar.update(hosts)
+                check_evidence(graph, reader)
             except DataError as error:
                 report.error(f"The {reader.level} graph of {quoted(reader.release['name'])} is unsound. {error}", _FIX)
     report.checked += ", and every chunk in them"

@@ -17,6 +17,7 @@ from wholinks_build.work.workers import Workers
 
 NO_HOST = 0xFFFFFFFF
 _BYTES_A_NAME = 160
+_COPIES_OF_A_TEXT = 5
 _NAMES_A_TASK = 1 << 19
 _SAMPLES_A_RANGE = 256
 _ID_BYTES, _OFFSET_BYTES = 4, 8
@@ -59,13 +60,20 @@ class _Stretch(NamedTuple):
 
 def number_names(parts: list[Part], index: Path, workers: Workers, scratch: Path) -> tuple[int, list[Numbering]]:
     """The number of hosts, and each part's numbering."""
-    size = workers.items_a_task(_BYTES_A_NAME, _NAMES_A_TASK)
-    pieces = [
-        [_Run(stem, *span) for stem in part.names for span in spans(len(NameTable.open(stem)), size)] for part in parts
-    ]
+    return number_texts([part.names for part in parts], index / "names", workers, scratch)
+
+
+def number_texts(
+    parts: list[tuple[Path, ...]], output: Path, workers: Workers, scratch: Path, keeps_empty: bool = False
+) -> tuple[int, list[Numbering]]:
+    """Each part is stems of saved tables. With `keeps_empty`, the empty text gets an id like any other."""
+    sizes = {stem: _sizes(NameTable.open(stem)) for part in parts for stem in part}
+    usual_length = sum(text for _, text in sizes.values()) // max(1, sum(count for count, _ in sizes.values()))
+    size = workers.items_a_task(max(_BYTES_A_NAME, _COPIES_OF_A_TEXT * usual_length), _NAMES_A_TASK)
+    pieces = [[_Run(stem, *span) for stem in part for span in spans(sizes[stem][0], size)] for part in parts]
     unsorted = [piece for part in pieces for piece in part]
     runs = list(workers.map(partial(_sort_run, scratch), list(enumerate(unsorted)), "Sorting names"))
-    hosts = _merge_runs(runs, size, index, workers, scratch / "run-ids")
+    hosts = _merge_runs(runs, size, output, workers, scratch / "run-ids", keeps_empty)
     run_ids, numberings = mapped(scratch / "run-ids", np.uint32), []
     remaining, at, written = iter(runs), 0, 0
     with (scratch / "ids").open("wb") as file:
@@ -82,6 +90,10 @@ def number_names(parts: list[Part], index: Path, workers: Workers, scratch: Path
     return hosts, numberings
 
 
+def _sizes(names: NameTable) -> tuple[int, int]:
+    return len(names), len(names.text)
+
+
 def _sort_run(scratch: Path, numbered: tuple[int, _Run]) -> _Run:
     number, run = numbered
     names, places = distinct(run.names())
@@ -91,7 +103,7 @@ def _sort_run(scratch: Path, numbered: tuple[int, _Run]) -> _Run:
     return _Run(names.save(scratch / str(number)), 0, len(names), scratch / f"{number}.places")
 
 
-def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_ids: Path) -> int:
+def _merge_runs(runs: list[_Run], size: int, output: Path, workers: Workers, run_ids: Path, keeps_empty: bool) -> int:
     """Write the names, and the id of each name of each run. Returns the number of hosts."""
     step = max(1, size // _SAMPLES_A_RANGE)
     samples = [NameTable.of([""]), *(run.names().take(np.arange(0, run.stop - run.start, step)) for run in runs)]
@@ -109,13 +121,13 @@ def _merge_runs(runs: list[_Run], size: int, index: Path, workers: Workers, run_
     tasks = [[_Run(runs[n].stem, runs[n].start + low, runs[n].start + high) for n, low, high in cut] for cut in ranges]
     hosts = text_size = 0
     with (
-        (index / "names.dat").open("wb") as text,
-        (index / "names.off").open("wb") as offsets,
+        Path(f"{output}.dat").open("wb") as text,
+        Path(f"{output}.off").open("wb") as offsets,
         run_ids.open("wb") as ids,
     ):
         offsets.write(bytes(_OFFSET_BYTES))
         for cut, (names, places) in zip(ranges, workers.map(_merge, tasks, "Merging names"), strict=True):
-            nameless = 1 if names.offsets[0] == names.offsets[1] else 0
+            nameless = 1 if names.offsets[0] == names.offsets[1] and not keeps_empty else 0
             if hosts + len(names) >= NO_HOST:
                 raise InputError(f"The graph has more than {NO_HOST - 1:,} hosts, which is the limit.")
             # The empty name sorts first, so this wraps its id around to NO_HOST.

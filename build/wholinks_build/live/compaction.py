@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ from wholinks_build import ranking
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.csr.install import install_index, link_index
 from wholinks_build.csr.name_table import NameTable
+from wholinks_build.derive.suffix_list import suffix_rules_for
 from wholinks_build.derive.unchanged import captured_of, links_of
+from wholinks_build.evidence.attaching import with_evidence
+from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.indexing.raw import Links, PairFile, Part, RawGraph
 from wholinks_build.live.batches import among, pack, unpack
@@ -62,6 +66,10 @@ def compact(state: State, workers: Workers, rank_by: str | None) -> IndexFiles:
         raw = RawGraph([part], _edited(state), level=newest.facts["level"])
         same_kind = newest.ranking.kind if newest.ranking.is_known else None
         finished = make_index(raw, stages, workers, rank_by or same_kind)
+        if newest.has_evidence:
+            rules, stored = suffix_rules_for(newest.facts["provenance"]), stages.folder / "changes" / "stored"
+            evidence = evidence_for([finished], [stored], rules, None, stages.within("evidence"), workers)
+            finished = stages.run("finished", partial(with_evidence, finished, evidence, workers))
         install_index(finished.folder, folder)
         return IndexFiles.open(folder)
 

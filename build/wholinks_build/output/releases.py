@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from wholinks.fetch.query import together
-from wholinks.format.manifest import Release, data_files
+from wholinks.format.manifest import Release, data_files, has_evidence
 from wholinks.reader import SiteReader
 from wholinks.suffixes import domain_of
+from wholinks_build.csr.evidence_files import EvidenceFiles
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.derive.shaping import Indexes, NothingLeftError, Shaping
 from wholinks_build.derive.withheld import Withheld
+from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.output.history import History
 from wholinks_build.output.profiles import Profile
+from wholinks_build.shards.evidence import Evidence
 from wholinks_build.shards.graph import DataSettings, boot_files, estimated_size, write_graph, write_suffixes
+from wholinks_build.sources.built.backlinks import read_backlinks
 from wholinks_build.sources.built.site import read_site
 from wholinks_build.work.stages import Stages
 from wholinks_build.work.workers import Workers
@@ -36,14 +40,19 @@ class ReleaseWriter:
     staged: dict[str, Path] = field(default_factory=dict)
     """Where each data file that was written lies."""
 
-    def write(self, name: str, graphs: list[IndexFiles], rules: list[str], stages: Stages) -> Release:
-        sizes = [estimated_size(index) for index in graphs]
+    def write(
+        self, name: str, graphs: list[IndexFiles], files: EvidenceFiles | None, rules: list[str], stages: Stages
+    ) -> Release:
+        evidence = stages.run("evidence", partial(Evidence.of, files, graphs, rules, self.workers)) if files else None
+        sizes = [estimated_size(index) + (evidence.estimated_size(index) if evidence else 0) for index in graphs]
         settings = [DataSettings(self.profile.shard_size(size), self.profile.extension) for size in sizes]
-        files = sum(size // each.shard_size for size, each in zip(sizes, settings, strict=True))
-        if self.limited and not self.profile.fits(int(sum(sizes) / _ESTIMATE_MARGIN), int(files / _ESTIMATE_MARGIN)):
-            self.profile.require_room(sum(sizes), files, len(graphs[0].names))
+        shards = sum(size // each.shard_size for size, each in zip(sizes, settings, strict=True))
+        if self.limited and not self.profile.fits(int(sum(sizes) / _ESTIMATE_MARGIN), int(shards / _ESTIMATE_MARGIN)):
+            self.profile.require_room(sum(sizes), shards, len(graphs[0].names))
         entries = [
-            self._stage(stages, f"data-{index.facts['level']}", partial(write_graph, index, each, self.workers))
+            self._stage(
+                stages, f"data-{index.facts['level']}", partial(write_graph, index, each, evidence, self.workers)
+            )
             for index, each in zip(graphs, settings, strict=True)
         ]
         suffixes = self._stage(stages, "suffixes", partial(write_suffixes, rules, self.profile.extension))
@@ -56,35 +65,46 @@ class ReleaseWriter:
         }
 
     def rewrite(
-        self, site: SiteReader, release: Release, shaping: Shaping, stages: Stages, rank_by: str | None = None
+        self,
+        site: SiteReader,
+        release: Release,
+        shaping: Shaping,
+        stages: Stages,
+        rank_by: str | None = None,
+        keeps_evidence: bool = True,
     ) -> Release:
         """A release whose data `site` holds, read back and shaped. It keeps its levels unless told otherwise."""
         data = release["graphs"], release["suffixes"], release["provenance"]
-        stages = stages.within("stored", data, shaping.key, rank_by)
+        stages = stages.within("stored", data, shaping.key, rank_by, keeps_evidence)
         indexes, rules = read_release(site, release, stages, self.workers, rank_by)
         if shaping.withheld:
             _note_lasting_links(site, release, shaping.withheld)
         own_level = next(iter(indexes)) if len(indexes) == 1 else "both"
         shaping = replace(shaping, level=shaping.level or own_level)
         graphs = shaping.apply(indexes, rules, stages.within("shaped"), self.workers)
-        return {**release, **self.write(release["name"], graphs, rules, stages)}
+        batches = read_evidence(site, release, stages, self.workers) if keeps_evidence else []
+        evidence = evidence_for(graphs, batches, rules, shaping.withheld, stages.within("selected"), self.workers)
+        return {**release, **self.write(release["name"], graphs, evidence, rules, stages)}
 
     def withhold(
         self, site: SiteReader, history: History, names: list[str], withheld: Withheld, stages: Stages
     ) -> None:
-        """Takes the sites out of those releases of the history. One that holds none of them is not read."""
+        """Takes the sites out of those releases of the history. Only one that may name them is read."""
         for release in [release for release in history.releases if release["name"] in names]:
             _note_lasting_links(site, release, withheld)
             graphs = site.open_release(release).graphs.values()
-            if not any(map(any, site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs))):
+            holds = any(map(any, site.each(together(map(graph.holds_site, withheld.sites)) for graph in graphs)))
+            if not holds and not has_evidence(release):
                 continue
+            edits_before = withheld.evidence_edited
             try:
                 cleared = self.rewrite(site, release, Shaping(withheld=withheld), stages)
             except NothingLeftError:
                 if len(history.releases) == 1:
                     raise
                 history.remove(release)
-            else:
+                continue
+            if holds or withheld.evidence_edited > edits_before:
                 history.releases[history.releases.index(release)] = cleared
                 withheld.taken_from.append(release["name"])
 
@@ -120,3 +140,7 @@ def read_release(
         raw = stages.run(f"read-{level}", partial(read_site, site, reader, workers))
         indexes[level] = make_index(raw, stages.within(level), workers, rank_by)
     return indexes, sorted(site.run(reader.suffix_rules()))
+
+
+def read_evidence(site: SiteReader, release: Release, stages: Stages, workers: Workers) -> list[Path]:
+    return stages.run("read-backlinks", partial(read_backlinks, site, site.open_release(release), workers))

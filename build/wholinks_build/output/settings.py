@@ -19,7 +19,7 @@ def blank_manifest(
         values = [getattr(options, name), *(manifest.get(name) for manifest in manifests if manifest)]
         return next((str(value) for value in values if value is not None), "")
 
-    return {
+    manifest: Manifest = {
         "wholinks": FORMAT,
         "title": text("title", earlier, source) or "Who links here",
         "description": text("description", earlier, source),
@@ -31,6 +31,9 @@ def blank_manifest(
         "settings": settings,
         "releases": [],
     }
+    if replay_url := text("replay_url", earlier, source):
+        manifest["replay_url"] = replay_url
+    return manifest
 
 
 def settings_for(site: Manifest | None, level: str | None, rank_by: str | None, templates: Templates) -> Settings:

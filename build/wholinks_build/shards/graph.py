@@ -15,7 +15,9 @@ from wholinks_build.shards.adjacency import common_linkers
 from wholinks_build.shards.blocks import write_blocks
 from wholinks_build.shards.cards import CardLayout, write_cards
 from wholinks_build.shards.directory import code_directory
+from wholinks_build.shards.evidence import Evidence
 from wholinks_build.shards.packing import SMALL_GRAPH, Packer, front_coded
+from wholinks_build.shards.tables import TableWriter
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.workers import Workers
 
@@ -23,8 +25,10 @@ from wholinks_build.work.workers import Workers
 _WRITER = 1
 # A directory up to this size is boot data, which saves each lookup a round.
 BOOT_DIRECTORY = 170_000
+_BOOT_OFFSETS = 32_000
 # zstd levels. Names repay a harder search, where there are few enough to afford it.
 _FAST_LEVEL, _THOROUGH_LEVEL, _BEST_LEVEL = 3, 9, 19
+_TEXT_LEVEL = 6
 # Roughly what the data files take: a list's entry against a plain id, and a name's two copies against its text.
 _ENTRY_SHARE, _FEWEST_ENTRY_BITS, _NAME_SHARE, _BYTES_A_HOST = 0.72, 4.0, 0.6, 5
 
@@ -51,9 +55,12 @@ def _new_build(extension: str, *shaped_by: object) -> Build:
     return {"id": xxh3_64(described.encode()).hexdigest(), "extension": extension, "streams": {}}
 
 
-def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, site: Path) -> GraphEntry:
+def write_graph(
+    index: IndexFiles, settings: DataSettings, evidence: Evidence | None, workers: Workers, site: Path
+) -> GraphEntry:
     facts = index.facts
-    build = _new_build(settings.extension, facts["digest"], settings.shard_size)
+    digest = f"{facts['digest']} {evidence.digest}" if evidence else facts["digest"]
+    build = _new_build(settings.extension, digest, settings.shard_size)
     packer = Packer(int(build["id"], 16), _THOROUGH_LEVEL if facts["hosts"] <= SMALL_GRAPH else _FAST_LEVEL)
     common = common_linkers(index)
     writers = [ShardWriter(site, build, stream, settings.shard_size) for stream in BLOCK_STREAMS]
@@ -74,6 +81,9 @@ def write_graph(index: IndexFiles, settings: DataSettings, workers: Workers, sit
     }
     if "cut" in facts:
         entry["cut"] = facts["cut"]
+    if evidence:
+        tables = TableWriter(site, build, settings.shard_size)
+        entry["evidence"] = evidence.write(index, blocks.bounds, tables, Packer(packer.build, _TEXT_LEVEL), workers)
     return entry
 
 
@@ -92,4 +102,8 @@ def boot_files(graphs: list[GraphEntry], suffixes: Build) -> list[str]:
         files += [*stream_files(build, "root"), stream_files(build, "cards")[0]]
         if sum(file.size for file in leaves) <= BOOT_DIRECTORY:
             files += leaves
+        if "tables" in build["streams"]:
+            offsets = stream_files(build, "offsets")
+            files += stream_files(build, "tables")
+            files += offsets if sum(file.size for file in offsets) <= _BOOT_OFFSETS else []
     return [file.name for file in files]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,14 +12,16 @@ from wholinks.fetch.places import is_url
 from wholinks.fetch.replies import GoneError
 from wholinks.fetch.zipped import CONTENTS
 from wholinks.format.layout import MANIFEST
-from wholinks.format.manifest import withholds
+from wholinks.format.manifest import Release, has_evidence, withholds
 from wholinks.provenance import Provenance
 from wholinks.reader import SiteReader
 from wholinks_build.csr.digest import digest_of
 from wholinks_build.csr.files import FACTS, IndexFiles, is_index
 from wholinks_build.csr.install import link_index
 from wholinks_build.derive.unchanged import as_source
+from wholinks_build.evidence.merging import require_no_overlap
 from wholinks_build.indexing.raw import RawGraph
+from wholinks_build.sources.built.backlinks import read_backlinks
 from wholinks_build.sources.built.site import read_site
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
 from wholinks_build.sources.commoncrawl.webgraph import read_release
@@ -73,6 +75,16 @@ class Sources:
     def lone_index(self) -> Path | None:
         return self.indexes[0] if len(self.names) == len(self.indexes) == 1 else None
 
+    @property
+    def built_with_evidence(self) -> bool:
+        """Whether a site or an index among them has some."""
+        releases = (release for site in self.sites for release in self.releases_of(site))
+        return any(map(has_evidence, releases)) or any(IndexFiles.open(each).has_evidence for each in self.indexes)
+
+    def releases_of(self, site: SiteReader) -> list[Release]:
+        """Those that the build reads."""
+        return site.manifest["releases"] if self.lone_site and not site.release else [site.open_release().entry]
+
     def withholding(self) -> Iterator[object]:
         """The sources that were built with --drop. An index alone is the first half of that same build."""
         for site, name in zip(self.sites, self.site_names, strict=True):
@@ -100,8 +112,8 @@ class Sources:
         with_ranks = self.wanted.given_ranks and len(self.names) == 1
         readers = [
             *(partial(read_release, files, with_ranks, workers) for files in self.releases),
-            *(partial(_read_index, index, workers) for index in self.indexes),
-            *(partial(read_site, site, site.open_release().first, workers) for site in self.sites),
+            *(partial(_read_index, index, options.evidence, workers) for index in self.indexes),
+            *(partial(_read_site, site, options.evidence, workers) for site in self.sites),
         ]
         if self.files:
             from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
@@ -122,8 +134,18 @@ def snapshot_index(index: Path, workers: Workers, folder: Path) -> IndexFiles:
     return IndexFiles.open(folder)
 
 
-def _read_index(index: Path, workers: Workers, folder: Path) -> RawGraph:
-    return as_source(snapshot_index(index, workers, folder), folder)
+def _read_index(index: Path, evidence: bool, workers: Workers, folder: Path) -> RawGraph:
+    files = snapshot_index(index, workers, folder)
+    return replace(as_source(files, folder), backlinks=[folder] if evidence and files.has_evidence else [])
+
+
+def _read_site(site: SiteReader, evidence: bool, workers: Workers, folder: Path) -> RawGraph:
+    release = site.open_release()
+    raw = read_site(site, release.first, workers, folder)
+    if evidence:
+        (folder / "backlinks").mkdir()
+        raw.backlinks = read_backlinks(site, release, workers, folder / "backlinks")
+    return raw
 
 
 def _site(location: str) -> SiteReader:
@@ -158,6 +180,7 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
         raise InputError(
             "Give one Common Crawl release at a time. Built into the same site, each becomes a release of it."
         )
+    require_no_overlap([graph.backlinks for graph in graphs])
     provenance: Provenance = {"sources": [source for graph in graphs for source in graph.provenance["sources"]]}
     for each in (graph.provenance for graph in graphs):
         if "commoncrawl" in each:

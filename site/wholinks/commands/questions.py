@@ -25,7 +25,7 @@ def command_for(kind: Kind) -> click.Command:
     parameters: list[click.Parameter] = [click.Argument([name]) for name in sites]
     if kind.usage:
         parameters.append(click.Argument(["hosts"], nargs=-1, required=True, metavar=kind.usage))
-    parameters += [flag_for(option) for option in kind.options if option.help]
+    parameters += [flag_for(kind.form_of(option)) for option in kind.options if option.help]
     formats = click.Choice(["table", *FORMATS])
     parameters.append(click.Option(["--format", "style"], type=formats, default="table", help="[default: table]"))
     example_site = "my-site#spring my-site#autumn" if kind.compares_releases else "my-site"
@@ -43,7 +43,7 @@ def flag_for(option: Option) -> click.Option:
     return click.Option(flag, type=values, metavar=option.metavar, help=option.help)
 
 
-def _answer(kind: Kind, style: Any, hosts: Sequence[str] = (), **options: Any) -> int:
+def _answer(kind: Kind, /, style: Any, hosts: Sequence[str] = (), **options: Any) -> int:
     older = Client.open(options.pop("old")).open_release() if kind.compares_releases else None
     site = Client.open(options.pop("new" if older else "site"))
     if kind.hosts is None:

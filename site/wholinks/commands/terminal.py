@@ -36,12 +36,17 @@ def print_table(answer: Answer) -> None:
 
 
 def _aligned(column: Column, values: list[object]) -> list[str]:
-    texts = [with_commas(value) if isinstance(value, int) else cell(value) or "-" for value in values]
+    texts = [with_commas(value) if type(value) is int else cell(value) or "-" for value in values]
     if column.is_free_text:
-        texts = [printable(text.replace("\n", " ")[:_WIDEST_TEXT]) for text in texts]
+        # A URL that is cut leads nowhere.
+        texts = [printable((text if column.is_url else _cut(text)).replace("\n", " ")) for text in texts]
     texts.insert(0, column.heading.lower())
-    width = max(map(len, texts))
+    width = min(max(map(len, texts)), _WIDEST_TEXT) if column.is_url else max(map(len, texts))
     return [text.rjust(width) if column.is_number else text.ljust(width) for text in texts]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _WIDEST_TEXT else text[: _WIDEST_TEXT - 3] + "..."
 
 
 def _related(facts: HostFacts, answer: Answer) -> str:

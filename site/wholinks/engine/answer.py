@@ -13,8 +13,8 @@ from wholinks.provenance import Level
 
 
 class Note(NamedTuple):
-    kind: Literal["cut", "capped", "capped page", "unknown", "meaning"]
-    """The first three make an answer partial. A cap on a page does not hold for the whole list."""
+    kind: Literal["cut", "capped", "capped page", "lacking", "unknown", "meaning"]
+    """The first four make an answer partial. A cap on a page does not hold for the whole list."""
     text: str
     further: Setting | None = None
     """What goes on past the cap."""
@@ -23,7 +23,7 @@ class Note(NamedTuple):
 
     @property
     def makes_partial(self) -> bool:
-        return self.kind in ("cut", "capped", "capped page")
+        return self.kind in ("cut", "capped", "capped page", "lacking")
 
     def __str__(self) -> str:
         if self.further:

@@ -2,7 +2,7 @@
 
 from wholinks.engine.answer import Answer, HostFacts
 from wholinks.engine.feeds import Feed
-from wholinks.engine.filters import ByName, Filtered
+from wholinks.engine.filters import refined
 from wholinks.engine.inquiry import UNCAPPED, Inquiry, Window
 from wholinks.engine.question import Question
 from wholinks.engine.subjects import Subject, find_subjects
@@ -13,6 +13,7 @@ from wholinks.graph.releases import OpenRelease
 from wholinks.graph.rows import Rows
 
 _CHUNKS_A_BATCH = 1 << 14
+_LONG_ROWS_A_BATCH = 1 << 15
 
 
 class Listing:
@@ -20,13 +21,7 @@ class Listing:
 
     def __init__(self, inquiry: Inquiry, rows: Feed[Rows]) -> None:
         question = inquiry.question
-        # Subdomains that were not joined must still not pass for outside linkers.
-        hidden = tuple(
-            subject.name for subject in inquiry.subjects if subject.capped and not question.kind.may_repeat_hosts
-        )
-        if question.filters_rows or hidden or (question.filters_ranks and not rows.in_window):
-            rows = Filtered(inquiry, rows, hidden)
-        self._rows = ByName(inquiry, rows) if question.order == "name" else rows
+        self._rows = refined(inquiry, rows, lambda: question.kind.rows(inquiry)) if question.kind.lists_hosts else rows
         self.answer = inquiry.answer
         self._card_chunks = inquiry.graph.card_chunks
         self._to_skip = question.offset
@@ -34,6 +29,8 @@ class Listing:
 
     def next_batch(self, most: int) -> Query[Rows]:
         """As many more rows as keep memory bounded. In a vast graph each row may bring a chunk of names with it."""
+        if not self.answer.question.kind.lists_hosts:
+            most = min(most, _LONG_ROWS_A_BATCH)
         if self._card_chunks > _CHUNKS_A_BATCH:
             rows_a_chunk = (self._rows.total or 0) // self._card_chunks
             most = min(most, _CHUNKS_A_BATCH * max(1, rows_a_chunk // 4))

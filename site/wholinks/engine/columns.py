@@ -14,6 +14,7 @@ class Column(NamedTuple):
     is_number: bool = True
     is_free_text: bool = False
     """Anyone may have written it, so every format must escape it. Host names need no escape."""
+    is_url: bool = False
     shown: Callable[[Any], str] = with_commas
     """A value as the page shows it."""
     under_name: bool = False

@@ -13,6 +13,9 @@ Batch = TypeVar("Batch", list[int], Rows)
 # The values of one more column, for those positions.
 Detail = Callable[[Sequence[int]], Query[list[Any]]]
 
+# The same for several columns, by name.
+Details = Callable[[Sequence[int]], Query[dict[str, list[Any]]]]
+
 _SKIPPED_AT_ONCE = 1 << 18
 
 
@@ -109,9 +112,12 @@ class Listed(Feed[Batch]):
 class Named(Feed[Rows]):
     """The rows of a feed of positions, with one more column for each of `details`."""
 
-    def __init__(self, graph: Graph, positions: Feed[list[int]], **details: Detail) -> None:
+    def __init__(
+        self, graph: Graph, positions: Feed[list[int]], several: Details | None = None, **details: Detail
+    ) -> None:
         self._graph = graph
         self._positions = positions
+        self._several = several
         self._details = details
         self.total = positions.total
         self.in_window = positions.in_window
@@ -123,11 +129,12 @@ class Named(Feed[Rows]):
     def take(self, count: int) -> Query[Rows]:
         positions = yield from self._positions.take(count)
         self.total = self._positions.total
-        if not self._details:
+        if not self._details and not self._several:
             return (yield from self._graph.rows_at(positions))
         details = together(detail(positions) for detail in self._details.values())
-        rows, columns = yield from both(self._graph.rows_at(positions), details)
-        extended: Rows = rows.extended(**dict(zip(self._details, columns, strict=True)))
+        several = self._several(positions) if self._several else ready({})
+        rows, (columns, more) = yield from both(self._graph.rows_at(positions), both(details, several))
+        extended: Rows = rows.extended(**dict(zip(self._details, columns, strict=True)), **more)
         return extended
 
     def skip(self, count: int) -> Query[None]:

@@ -1,6 +1,6 @@
 """Filters and orders that need each row's name or degree."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from wholinks.engine.feeds import Batched, Feed
 from wholinks.engine.inquiry import UNCAPPED, Inquiry
@@ -18,13 +18,27 @@ _HOSTS_FOR_A_ROW = 128
 _MOST_HOSTS_UNDER_SUFFIXES = 2_000_000
 
 
+Restart = Callable[[], Query[Feed[Rows]]]
+
+
+def refined(inquiry: Inquiry, rows: Feed[Rows], restart: Restart) -> Feed[Rows]:
+    """Rows of hosts as the question filters and orders them. `restart` gives them anew, for a narrower window."""
+    question = inquiry.question
+    # Subdomains that were not joined must still not pass for outside linkers.
+    hidden = tuple(each.name for each in inquiry.subjects if each.capped and not question.kind.may_repeat_hosts)
+    if question.filters_rows or hidden or (question.filters_ranks and not rows.in_window):
+        rows = Filtered(inquiry, rows, hidden, restart)
+    return ByName(inquiry, rows) if question.order == "name" else rows
+
+
 class Filtered(Batched[Rows]):
     """Tries the rows of a list in turn. For `only`, it reads the hosts under the suffixes once that is less work."""
 
-    def __init__(self, inquiry: Inquiry, source: Feed[Rows], hidden: tuple[str, ...]) -> None:
+    def __init__(self, inquiry: Inquiry, source: Feed[Rows], hidden: tuple[str, ...], restart: Restart) -> None:
         super().__init__(Rows())
         self._inquiry = inquiry
         self._source = source
+        self._restart = restart
         self._hidden = inquiry.question.exclude + hidden
         self._scanned = self._passed = self._to_repeat = 0
         self._may_narrow = bool(inquiry.question.only) and source.in_window
@@ -87,7 +101,7 @@ class Filtered(Batched[Rows]):
         inquiry = self._inquiry
         found = yield from together(map(inquiry.graph.positions_under, inquiry.question.only))
         inquiry.window = inquiry.window._replace(among=sorted(set().union(*found)))
-        self._source = yield from inquiry.question.kind.rows(inquiry)
+        self._source = yield from self._restart()
         self._to_repeat, self._scanned, self._passed, self._may_narrow = self._passed, 0, 0, False
 
     def _passing(self, rows: Rows) -> Iterable[int]:

@@ -7,24 +7,25 @@ from wholinks.names import unicode_form
 from wholinks.wording import counted, listed
 
 
-def rows_that(one: str, several: str) -> Callable[[Answer], str]:
+def rows_that(one: str, several: str, noun: str = "") -> Callable[[Answer], str]:
     """A headline from what one row does, and what several do. Those may hold `{host}`, `{others}` and `{all}`."""
-    return lambda answer: sentence(answer, one, several)
+    return lambda answer: sentence(answer, one, several, noun)
 
 
-def sentence(answer: Answer, one: str, several: str, **words: object) -> str:
-    question, level = answer.question, answer.level
+def sentence(answer: Answer, one: str, several: str, noun: str = "", **words: object) -> str:
+    """`noun` is what a row is, if not a host or a domain."""
+    question, noun = answer.question, noun or answer.level
     count = answer.total if answer.exact else answer.at_least
     if count is None:
-        rows, verb = f"These {level}s", several
+        rows, verb = f"These {noun}s", several
     elif count == 0 and answer.exact:
-        rows, verb = f"No {level}", one
+        rows, verb = f"No {noun}", one
     elif count == 0:
-        rows, verb = f"This answer is too partial to show which {level}s", several
+        rows, verb = f"This answer is too partial to show which {noun}s", several
     else:
-        rows = counted(count, level) if answer.exact else f"At least {counted(count, level)}"
+        rows = counted(count, noun) if answer.exact else f"At least {counted(count, noun)}"
         verb = one if count == 1 else several
-    if question.filters_rows or question.filters_ranks:
+    if question.filters_rows or question.filters_ranks or question.filters_links:
         rows += " within the filters"
     names = list(map(unicode_form, answer.hosts))
     return f"{rows} " + verb.format(host=subject(answer), others=listed(names[1:], "or"), all=listed(names), **words)

@@ -88,6 +88,10 @@ class Inquiry:
         """A cap that only a page has. Someone who asks for a whole list gets all of it."""
         return UNCAPPED if self.question.limit is None else self.cap(usual)
 
+    def page_cap_on_evidence(self, usual: int) -> int:
+        """A small graph may still have millions of backlinks."""
+        return UNCAPPED if self.question.limit is None else usual * self.question.effort
+
     @property
     def more_effort(self) -> Setting:
         return Setting("effort", min(self.question.effort * _EFFORT_STEP, MOST_EFFORT))

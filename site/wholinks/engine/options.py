@@ -18,6 +18,7 @@ class Option(NamedTuple):
     """Each value that it may have, with its label."""
     hint: str | None = None
     """What its empty field shows. An option with neither this nor choices has no field."""
+    needs_evidence: bool = False
 
     @property
     def parameter(self) -> str:
@@ -52,8 +53,9 @@ ORDER = Option(
     "Order",
     "Name order is by reversed name.  [default: rank]",
     "rank",
-    choices={"rank": "Best first", "name": "By suffix and name"},
+    choices={"rank": "Best first", "name": "By suffix and name", "count": "Most backlinks first"},
 )
+ORDER_WITHOUT_COUNT = ORDER._replace(choices={key: label for key, label in ORDER.choices.items() if key != "count"})
 
 # Which graph is asked, and what a name stands for in it.
 SCOPE = (LEVEL, SUBDOMAINS, RELEASE, EFFORT)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from wholinks.engine.columns import OF_A_HOST, Column
-from wholinks.engine.options import COMMON, Option
+from wholinks.engine.options import COMMON, ORDER, ORDER_WITHOUT_COUNT, Option
 from wholinks.errors import InputError, Setting, quoted
 from wholinks.fetch.query import Query
 from wholinks.format.layout import Direction
@@ -69,6 +69,10 @@ class Kind:
     """Unless a level is given, a name stands for its whole site."""
     compares_releases: bool = False
     """It finds its own subjects, in two releases."""
+    reads_evidence: bool = False
+    """It shows evidence, or needs it. Only such a question can be ordered by count."""
+    lists_hosts: bool = True
+    """Otherwise its rows are not one for each host, and it applies the filters to the linkers itself."""
     first_may_be_unknown: bool = False
     may_repeat_hosts: bool = False
     reads_heads_only: "Callable[[Question], bool]" = lambda question: False
@@ -88,6 +92,10 @@ class Kind:
     @property
     def own_options(self) -> list[Option]:
         return [option for option in self.options if option not in COMMON]
+
+    def form_of(self, option: Option) -> Option:
+        """The option with the choices that this question has."""
+        return ORDER_WITHOUT_COUNT if option is ORDER and not self.reads_evidence else option
 
     def ask(self, hosts: Iterable[str], **given: Any) -> "Question":
         """The keywords are its options. None stands for the default."""
@@ -113,7 +121,7 @@ class Question:
     max_rank: int | None = None
     skip_top: int = 0
     max_out: int | None = None
-    order: Literal["rank", "name"] = "rank"
+    order: Literal["rank", "name", "count"] = "rank"
     offset: int = 0
     limit: int | None = None
     own: Mapping[str, Any] = field(default_factory=dict)
@@ -130,10 +138,16 @@ class Question:
     def filters_ranks(self) -> bool:
         return self.max_rank is not None or self.skip_top > 0
 
+    @property
+    def filters_links(self) -> bool:
+        """Whether a filter looks at the evidence."""
+        return any(self.own[option.name] for option in self.kind.own_options if option.needs_evidence)
+
     def checked(self) -> "Question":
         """The question with its names made plain. Raises `InputError`, with the fix, if it makes no sense."""
         for option in self.kind.options:
-            _check_value(option, getattr(self, option.name) if option in COMMON else self.own[option.name])
+            value = getattr(self, option.name) if option in COMMON else self.own[option.name]
+            _check_value(self.kind.form_of(option), value)
         if self.subdomains and self.level == "domain":
             both = Setting("subdomains"), " or ", Setting("level", "domain")
             raise InputError("A domain already includes its subdomains: give ", *both, ", not both.")

@@ -6,13 +6,14 @@ from the list, and marks the answer as partial or refuses it. So no question can
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from wholinks.engine.answer import Note
 from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.sides import Side
 from wholinks.engine.suggestions import suggest
 from wholinks.errors import CannotTellError, InputError, Setting, UnknownHostError
-from wholinks.fetch.query import Query, both, ready, together
+from wholinks.fetch.query import Query, ready, together
 from wholinks.format.layout import Direction
 from wholinks.format.manifest import withholds
 from wholinks.graph.blocks import Host
@@ -115,10 +116,13 @@ def find_subjects(inquiry: Inquiry) -> Query[list[Subject]]:
 def find_subject(inquiry: Inquiry, host: str, directions: Sequence[Direction]) -> Query[Subject]:
     graph = inquiry.graph
     name, joins = yield from _meaning(inquiry, host)
-    (itself,), (under, capped) = yield from both(
+    reads: list[Query[Any]] = [
         graph.find([name], directions, inquiry.needs_tails),
         _hosts_under(inquiry, name, directions) if joins else ready(([], False)),
-    )
+    ]
+    if graph.evidence and inquiry.question.kind.reads_evidence:
+        reads.append(graph.read_totals_ahead(name))
+    (itself,), (under, capped), *_ = yield from together(reads)
     members = [itself, *under] if itself else under
     cut_away = (joins or not members) and not graph.has_all_of(name)
     return Subject(inquiry, name, members, itself, joins, capped, cut_away)

@@ -31,31 +31,31 @@ def require(holds: object, otherwise: str) -> None:
         raise DamagedChunkError(otherwise)
 
 
-def _as_bytes(field: Field) -> bytes:
+def as_bytes(field: Field) -> bytes:
     if not isinstance(field, bytes):
         raise ValueError("numbers where bytes belong")
     return field
 
 
-def _lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
-    text = _as_bytes(field)
+def lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
+    text = as_bytes(field)
     # This is what lets every output format write names without escaping them.
     require(not text.translate(None, allowed), "a chunk holds something that is not a host name")
-    lines = text.decode().split("\n", _MOST_LINES)
-    require(not lines.pop(), "a chunk holds too many names, or a cut one")
-    return lines
+    found = text.decode().split("\n", _MOST_LINES)
+    require(not found.pop(), "a chunk holds too many names, or a cut one")
+    return found
 
 
 def _front_coded(shared: Field, rests: Field) -> list[str]:
     key = ""
-    return [key := key[:length] + rest for length, rest in zip(_as_bytes(shared), _lines(rests), strict=True)]
+    return [key := key[:length] + rest for length, rest in zip(as_bytes(shared), lines(rests), strict=True)]
 
 
-def _same_length(*columns: Field | list[str]) -> None:
+def same_length(*columns: Field | list[str]) -> None:
     require(len(set(map(len, columns))) == 1 and columns[0], "a chunk's columns are empty or differ in length")
 
 
-def _starts(lengths: Iterable[int]) -> list[int]:
+def starts(lengths: Iterable[int]) -> list[int]:
     return list(accumulate(lengths, initial=0))
 
 
@@ -76,13 +76,13 @@ class Root:
         linkers: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
-        _same_length(self.keys, hosts, leaf_bytes, names_bytes, in_bytes, out_bytes)
-        _same_length(strides, skipped)
-        self.first_ids = _starts(hosts)
-        self.leaf_addresses = _starts(leaf_bytes)
-        self.addresses = {"names": _starts(names_bytes), "in": _starts(in_bytes), "out": _starts(out_bytes)}
+        same_length(self.keys, hosts, leaf_bytes, names_bytes, in_bytes, out_bytes)
+        same_length(strides, skipped)
+        self.first_ids = starts(hosts)
+        self.leaf_addresses = starts(leaf_bytes)
+        self.addresses = {"names": starts(names_bytes), "in": starts(in_bytes), "out": starts(out_bytes)}
         self.strides = strides
-        self.stride_sums = _starts(strides)
+        self.stride_sums = starts(strides)
         self.skipped_ranks = skipped
         self.common_linkers = linkers
 
@@ -102,14 +102,14 @@ class Leaf:
         out_tails: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
-        _same_length(self.keys, hosts, names, in_heads, in_tails, out_heads, out_tails)
-        self.first_ids = _starts(hosts)
+        same_length(self.keys, hosts, names, in_heads, in_tails, out_heads, out_tails)
+        self.first_ids = starts(hosts)
         self.sizes = {"names": names, "in": in_heads, "out": out_heads}
         """Of each block's first chunk in the stream. The tails of its lists follow their heads."""
         self.addresses = {
-            "names": _starts(names),
-            "in": _starts(map(add, in_heads, in_tails)),
-            "out": _starts(map(add, out_heads, out_tails)),
+            "names": starts(names),
+            "in": starts(map(add, in_heads, in_tails)),
+            "out": starts(map(add, out_heads, out_tails)),
         }
 
 
@@ -129,7 +129,7 @@ class Names:
         rests: Field,
     ) -> None:
         self.keys = _front_coded(shared, rests)
-        _same_length(self.keys, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
+        same_length(self.keys, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
         self.positions = positions
         self.counts: dict[Direction, Field] = {"in": in_counts, "out": out_counts}
         self.missing: dict[Direction, Field] = {"in": in_missing, "out": out_missing}
@@ -141,11 +141,11 @@ class Heads:
     """The start of each of a block's lists in one direction, and the skip tables of those that go on."""
 
     def __init__(self, tail_spans: Field, tail_bytes: Field, tokens: Field, low_bits: Field) -> None:
-        self.tokens = _as_bytes(tokens)
-        self.low_bits = _as_bytes(low_bits)
+        self.tokens = as_bytes(tokens)
+        self.low_bits = as_bytes(low_bits)
         require(len(tail_spans) == len(tail_bytes), "a skip table's columns differ in length")
         self.tail_spans = tail_spans
-        self.tail_addresses = _starts(tail_bytes)
+        self.tail_addresses = starts(tail_bytes)
         self._starts: list[tuple[int, int, int]] = [(0, 0, 0)]
 
     def head(self, counts: Field, row: int, common: Field) -> tuple[list[int], int]:
@@ -195,8 +195,8 @@ class Cards:
     """A run of hosts in rank order, with what a result row shows of each."""
 
     def __init__(self, in_degrees: Field, out_degrees: Field, skipped: Field, hosts: Field) -> None:
-        self.hosts = _lines(hosts)
-        _same_length(self.hosts, in_degrees, out_degrees, skipped)
+        self.hosts = lines(hosts)
+        same_length(self.hosts, in_degrees, out_degrees, skipped)
         self.in_degrees = in_degrees
         self.out_degrees = out_degrees
         self.skipped_ranks = skipped
@@ -205,5 +205,5 @@ class Cards:
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
     """The Public Suffix List, with each rule reversed like a name."""
     rule = ""
-    lines = zip(_as_bytes(shared), _lines(rests, _NAME_BYTES + b"*!"), strict=True)
-    return frozenset([rule := rule[:length] + rest for length, rest in lines])
+    pieces = zip(as_bytes(shared), lines(rests, _NAME_BYTES + b"*!"), strict=True)
+    return frozenset([rule := rule[:length] + rest for length, rest in pieces])

@@ -32,10 +32,28 @@ class Kind(IntEnum):
     OUT_TAIL = 6
     CARDS = 7
     SUFFIXES = 8
+    TABLES = 9
+    OFFSETS = 10
+    TOTALS = 11
+    IN_SUMMARIES = 12
+    OUT_SUMMARIES = 13
+    ANCHORS = 14
+    TARGETS = 15
+    BACKLINKS = 16
 
 
 HEADS: dict[Direction, Kind] = {"in": Kind.IN_HEADS, "out": Kind.OUT_HEADS}
 TAILS: dict[Direction, Kind] = {"in": Kind.IN_TAIL, "out": Kind.OUT_TAIL}
+# The tables of evidence, each by its stream.
+TABLES = {
+    "totals": Kind.TOTALS,
+    "inlinks": Kind.IN_SUMMARIES,
+    "outlinks": Kind.OUT_SUMMARIES,
+    "anchors": Kind.ANCHORS,
+    "targets": Kind.TARGETS,
+    "backlinks": Kind.BACKLINKS,
+}
+SUMMARIES: dict[Direction, str] = {"in": "inlinks", "out": "outlinks"}
 PIECE_SHIFT = 32
 _KIND_SHIFT = 56
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Final, NamedTuple, NotRequired, TypedDict
 
 from wholinks.errors import DataError, quoted
-from wholinks.format.layout import DIRECTIONS, FORMAT, STREAMS, shard_name
+from wholinks.format.layout import DIRECTIONS, FORMAT, STREAMS, TABLES, shard_name
 from wholinks.provenance import Cut, Level, Provenance
 
 LARGEST_MANIFEST = 64 << 20
@@ -30,12 +30,19 @@ class Build(TypedDict):
     streams: dict[str, Shards]
 
 
+class EvidenceEntry(TypedDict):
+    backlinks: int
+    listed: int
+    """Those that are more than counted."""
+
+
 class GraphEntry(TypedDict):
     level: Level
     hosts: int
     links: int
     ranking: str
     cut: NotRequired[Cut]
+    evidence: NotRequired[EvidenceEntry]
     card_hosts: int
     card_group: int
     data: Build
@@ -71,6 +78,7 @@ class Manifest(TypedDict):
     license: str
     base_url: str
     data_url: str
+    replay_url: NotRequired[str]
     profile: str
     settings: NotRequired[Settings]
     releases: list[Release]
@@ -106,6 +114,16 @@ def data_files(releases: list[Release]) -> dict[str, DataFile]:
 
 def withholds(releases: list[Release]) -> bool:
     return any(release["provenance"].get("withholds") for release in releases)
+
+
+def has_evidence(release: Release) -> bool:
+    return any("evidence" in graph for graph in release["graphs"])
+
+
+def takes_down(before: list[Release], after: list[Release]) -> bool:
+    """Whether the data that is replaced may hold what must no longer be published: withheld hosts, or evidence."""
+    bare = {release["name"] for release in after if not has_evidence(release)}
+    return withholds(after) or any(has_evidence(release) and release["name"] in bare for release in before)
 
 
 def _canonical(value: Mapping[str, Any]) -> bytes:
@@ -155,6 +173,7 @@ _MANIFEST = {
     "settings?": {"level?": str, "rank_by?": str, "templates?": "[0-9a-f]{32}"},
     "base_url": _URL,
     "data_url": _URL,
+    "replay_url?": REPLAY_URL,
     "releases": [
         {
             "name": str,
@@ -177,9 +196,10 @@ _MANIFEST = {
                     "links": _COUNT,
                     "ranking": str,
                     "cut?": {"kind": "top|around", "hosts": _COUNT, "links": _COUNT, "sites?": [str]},
+                    "evidence?": {"backlinks": _COUNT, "listed": _COUNT},
                     "card_hosts": range(1, 1 << 16),
                     "card_group": range(1, 1 << 16),
-                    "data": _build(*STREAMS),
+                    "data": _build(*STREAMS, *(f"{stream}?" for stream in ("tables", "offsets", *TABLES))),
                 }
             ],
             "suffixes": _build("suffixes"),
@@ -215,5 +235,8 @@ def _check_references(manifest: Manifest) -> None:
             name.isalpha() and (shards["sizes"] or name in DIRECTIONS) for name, shards in streams
         ):
             raise ValueError("a release lacks its data")
+        for graph in release["graphs"]:
+            if "evidence" in graph and not graph["data"]["streams"].keys() >= {"tables", "offsets"}:
+                raise ValueError("a graph lacks its evidence")
         if not data_files([release]).keys() >= set(release["boot"]):
             raise ValueError("a boot file is not among the data files")

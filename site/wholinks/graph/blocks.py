@@ -24,8 +24,8 @@ class Block:
         """Entry `slot` of the leaf of that `number`."""
         self._streams, self._build = streams, build
         self._root, self._number, self._leaf, self._slot = root, number, leaf, slot
-        self._first_id = root.first_ids[number] + leaf.first_ids[slot]
-        require(self._first_id < root.first_ids[-1], "the directory lists too many hosts")
+        self.first_id = root.first_ids[number] + leaf.first_ids[slot]
+        require(self.first_id < root.first_ids[-1], "the directory lists too many hosts")
         self.heads: dict[Direction, Heads] = {}
 
     def load(self, directions: Sequence[Direction], tails: bool = False) -> Query["Block"]:
@@ -35,7 +35,7 @@ class Block:
         for side in linked if tails else ():
             stream, (start, stop) = self._streams[side], self._tails(side)
             if 0 < stop - start <= _GUESSED_TAILS and stream.in_one_file(start, stop - start):
-                key = stamp(self._build, TAILS[side], self._first_id, MOST_TAIL_CHUNKS)
+                key = stamp(self._build, TAILS[side], self.first_id, MOST_TAIL_CHUNKS)
                 wanted.append(Chunk(stream, start, stop - start, key, Tail, several=True))
         self.names, *heads = yield wanted
         self.heads = dict(zip(linked, heads, strict=False))
@@ -46,7 +46,7 @@ class Block:
 
     def _chunk(self, stream: str, kind: Kind, decoded: type) -> Chunk:
         address, size = self._address(stream, self._slot), self._leaf.sizes[stream][self._slot]
-        return Chunk(self._streams[stream], address, size, stamp(self._build, kind, self._first_id), decoded)
+        return Chunk(self._streams[stream], address, size, stamp(self._build, kind, self.first_id), decoded)
 
     def _tails(self, direction: Direction) -> tuple[int, int]:
         start = self._address(direction, self._slot) + self._leaf.sizes[direction][self._slot]
@@ -73,7 +73,7 @@ class Block:
 
         def tail(piece: int) -> Chunk:
             start, stop = heads.tail_addresses[first + piece : first + piece + 2]
-            place = stamp(self._build, TAILS[direction], self._first_id + row, piece)
+            place = stamp(self._build, TAILS[direction], self.first_id + row, piece)
             return Chunk(self._streams[direction], tails + start, stop - start, place, Tail)
 
         lasts = list(accumulate(heads.tail_spans[first : first + tail_chunks(count)], initial=head[-1]))[1:]

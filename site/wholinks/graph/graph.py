@@ -12,6 +12,7 @@ from wholinks.format.chunks import Cards, Leaf, Root, require, suffix_rules
 from wholinks.format.layout import STREAMS, Direction, Kind, stamp
 from wholinks.format.manifest import GraphEntry, Release
 from wholinks.graph.blocks import Block, Host
+from wholinks.graph.evidence import Evidence
 from wholinks.graph.rows import Rows
 from wholinks.names import is_under, range_under, reverse
 
@@ -20,6 +21,7 @@ BEST_NAMES = 4096
 _BLOCKS_A_LEAF = 256
 # Past this many leaves, the root alone tells well enough how many hosts a range of names holds.
 _LEAVES_COUNTED = 2
+_MOST_REMEMBERED = 1000
 
 
 class Graph:
@@ -32,6 +34,8 @@ class Graph:
         self._build = int(entry["data"]["id"], 16)
         self._streams = {name: Stream(place, entry["data"], name) for name in STREAMS}
         self._suffixes = Stream(place, release["suffixes"], "suffixes")
+        self.evidence = Evidence(place, entry["data"], release["graphs"][0]["data"]) if "evidence" in entry else None
+        self._last_named: dict[str, int] = {}
         self._root: Root | None = None
         self._rules: frozenset[str] | None = None
 
@@ -77,6 +81,8 @@ class Graph:
         """Decode the boot data first, so that queries that run together keep in step."""
         if self._root is None or self._rules is None:
             yield from both(self.root(), self.suffix_rules())
+        if self.evidence:
+            yield from self.evidence.prepare()
 
     def find(
         self, names: Sequence[str], directions: Sequence[Direction] = (), tails: bool = False
@@ -90,6 +96,23 @@ class Graph:
         blocks = {place: self._block(root, place[0], leaves[place[0]], place[1]) for place in set(places)}
         yield from together(block.load(directions, tails) for block in blocks.values())
         return [blocks[place].find(key) for place, key in zip(places, keys, strict=True)]
+
+    def read_totals_ahead(self, name: str) -> Query[None]:
+        """Beside `find`, this brings the host's evidence into the cache in the same two rounds."""
+        assert self.evidence is not None
+        root, key, totals = (yield from self.root()), reverse(name), self.evidence.tables["totals"]
+        number = _slot(root.keys, key)
+        first = root.first_ids[number]
+        leaves, _ = yield from both(self._leaves(root, [number]), totals.places([(first, first + 1)]))
+        first += leaves[number].first_ids[_slot(leaves[number].keys, key)]
+        yield from totals.chunks([(first, first + 1)])
+
+    def position_of(self, name: str) -> Query[int | None]:
+        """It takes no round for a row of the list that was shown last."""
+        if name in self._last_named:
+            return self._last_named[name]
+        (host,) = yield from self.find([name])
+        return host.position if host else None
 
     def blocks_between(self, low: str, high: str, most: int) -> Query[tuple[list[Block], bool]]:
         """Up to `most` unloaded blocks that may hold reversed names from `low` to `high`, and if that is all."""
@@ -172,6 +195,8 @@ class Graph:
             out_degrees += pick(card.out_degrees)
             if self.cut:
                 skipped += pick(card.skipped_ranks)
+        if self.evidence and 1 < len(hosts) <= _MOST_REMEMBERED:
+            self._last_named = dict(zip(hosts, ascending, strict=True))
         ranks = [position + 1 for position in ascending]
         if self.cut:
             ranks = list(map(add, ranks, skipped))

@@ -63,19 +63,33 @@ class NeighbourList:
 
     def keep(self, candidates: Sequence[int]) -> Query[list[int]]:
         """Those of the ascending `candidates` that are in the list."""
+        found = []
+        for _, values, asked in (yield from self._pieces_for(candidates)):
+            if len(asked) * 8 < len(values):
+                found += [position for position in asked if values[bisect_left(values, position)] == position]
+            else:
+                found += sorted(set(values).intersection(asked))
+        return found
+
+    def places(self, candidates: Sequence[int]) -> Query[dict[int, int]]:
+        """The number in the list of each of the ascending `candidates` that is in it."""
+        found = {}
+        for first, values, asked in (yield from self._pieces_for(candidates)):
+            for position in asked if len(asked) <= len(values) else _among(values, asked):
+                if values[place := bisect_left(values, position)] == position:
+                    found[position] = first + place
+        return found
+
+    def _pieces_for(self, candidates: Sequence[int]) -> Query[Iterator[tuple[int, Sequence[int], Sequence[int]]]]:
+        """The head and each tail chunk that could hold some: its first number, its entries and those candidates."""
         wanted: dict[int, Sequence[int]] = {}
         at = in_head = bisect_left(candidates, self.head[-1] + 1) if self.head else 0
         while at < len(candidates) and (piece := bisect_left(self._lasts, candidates[at])) < len(self._lasts):
             stop = bisect_left(candidates, self._lasts[piece] + 1, at)
             wanted[piece], at = candidates[at:stop], stop
         pieces = yield from self._read(list(wanted))
-        found = []
-        for values, asked in zip(chain([self.head], pieces), [candidates[:in_head], *wanted.values()], strict=True):
-            if len(asked) * 8 < len(values):
-                found += [position for position in asked if values[bisect_left(values, position)] == position]
-            else:
-                found += sorted(set(values).intersection(asked))
-        return found
+        firsts = [0, *(len(self.head) + piece * self._chunk_size for piece in wanted)]
+        return zip(firsts, chain([self.head], pieces), [candidates[:in_head], *wanted.values()], strict=True)
 
     def pieces_within(self, low: int, high: int) -> range:
         if self.in_memory or high <= max(low, self.head[-1] + 1):
@@ -102,3 +116,7 @@ class NeighbourList:
         size = min(self._chunk_size, self.count - len(self.head) - number * self._chunk_size)
         require(len(values) == size and values[-1] == self._lasts[number], "a list does not match its skip table")
         return values
+
+
+def _among(values: Sequence[int], ascending: Sequence[int]) -> list[int]:
+    return [value for value in values if value <= ascending[-1] and ascending[bisect_left(ascending, value)] == value]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote_plus
 
-from wholinks.engine.options import EFFORT, FILTERS, LEVEL, LIMIT, OFFSET, PAGING, RELEASE, SUBDOMAINS, Option
+from wholinks.engine.options import EFFORT, FILTERS, LEVEL, LIMIT, OFFSET, ORDER, PAGING, RELEASE, SUBDOMAINS, Option
 from wholinks.engine.question import Kind, Question, Tab
 from wholinks.errors import InputError, Setting, quoted
 from wholinks.questions import QUESTIONS
@@ -19,8 +19,11 @@ MOST_ROWS = 1000
 LONGEST_ADDRESS = 1_000_000
 # The one view that is the page's own, and no question's.
 CHARTS = "charts"
+# The row of a list that shows its backlinks, and the deep URL that was pasted.
+OPEN, PAGE = "open", "page"
 # Whom a view is about.
 SUBJECT = ("host", "level", "subdomains", "release")
+_BY_COUNT = ("order", "count")
 _SHORT_VALUE = 300
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(?:[,\s][0-9]{3}){1,3}")
 _quote = lru_cache(4096)(quote_plus)
@@ -50,7 +53,7 @@ def _declared(names: tuple[str, ...]) -> Declared:
     own = [option for kind in kinds for option in kind.own_options if option.name not in fixed]
     options = {each.parameter: each for each in (LEVEL, SUBDOMAINS, RELEASE, *FILTERS, *own, EFFORT, *PAGING)}
     fields = [kind.others.parameter for kind in kinds if kind.others]
-    order = dict.fromkeys(["q", "host", "view", *fields, *options, "format"])
+    order = dict.fromkeys(["q", "host", "view", *fields, *options, OPEN, PAGE, "format"])
     lists = {*fields, *(name for name, option in options.items() if option.type is tuple)}
     return Declared(views, options, {name: place for place, name in enumerate(order)}, lists)
 
@@ -101,7 +104,17 @@ def in_view(address: Address, view: str) -> Address:
     if view != CHARTS:
         keep |= {option.parameter for option in kind.options if option is not OFFSET and option is not EFFORT}
         keep |= {kind.others.parameter} if kind.others else set()
+    if "to" in address and "to" in keep and view_named(address)[0] is not kind:
+        keep.remove("to")  # It is a site for a path, and a page for backlinks.
+    if address.get("order") not in kind.form_of(ORDER).choices:
+        keep.discard("order")
     return {name: value for name, value in address.items() if name in keep} | {"view": view}
+
+
+def without_evidence(address: Address) -> Address:
+    """For a graph that has none."""
+    needing = {name for name, option in declared().options.items() if option.needs_evidence} | {OPEN, PAGE}
+    return {name: value for name, value in address.items() if name not in needing and (name, value) != _BY_COUNT}
 
 
 def with_setting(address: Address, setting: Setting | None) -> Address:
@@ -122,9 +135,8 @@ def view_named(address: Address) -> tuple[Kind, Tab]:
 def question_of(address: Address, whole: bool = False) -> Question:
     """For one page of rows, or for the `whole` list."""
     kind, tab = view_named(address)
-    given = {
-        option.name: _value(option, address[name]) for name, option in declared().options.items() if name in address
-    }
+    named = address.keys() - {kind.others.parameter} if kind.others else address.keys()
+    given = {each.name: _value(each, address[name]) for name, each in declared().options.items() if name in named}
     if not 1 <= given.setdefault(LIMIT.name, ROWS) <= MOST_ROWS:
         raise InputError(Setting(LIMIT.name), f" is from 1 to {MOST_ROWS:,}. Download the list to get all its rows.")
     if whole or LIMIT not in kind.options:

@@ -6,10 +6,10 @@ A view has one form, so that sending any of its fields keeps what was typed in t
 from functools import lru_cache
 from typing import NamedTuple
 
-from wholinks.engine.options import FILTERS
+from wholinks.engine.options import FILTERS, ORDER, ORDER_WITHOUT_COUNT
 from wholinks.engine.question import HostsField, Kind
 from wholinks.errors import CannotTellError, InputError, Setting, UnknownHostError
-from wholinks.page.address import Address, changed, declared, href
+from wholinks.page.address import OPEN, Address, changed, declared, href
 from wholinks.page.problems import problem, worded
 from wholinks.page.tree import Child, Node, el, link, notice, paragraph
 
@@ -22,23 +22,27 @@ class Fault(NamedTuple):
     message: list[Child]
 
 
-def form(kind: Kind, address: Address, with_filters: bool = True, fault: Fault | None = None) -> Node | None:
-    asked = _asked_parameters(kind)
+def form(
+    kind: Kind, address: Address, with_filters: bool = True, fault: Fault | None = None, has_evidence: bool = False
+) -> Node | None:
+    asked, options = _asked_parameters(kind), declared().options
     filters = _filter_parameters(kind) if with_filters or is_filtered(kind, address) else []
+    filters = [name for name in filters if has_evidence or name in address or not options[name].needs_evidence]
+    counts = kind.reads_evidence and (has_evidence or address.get("order") == "count")
     if not asked and not filters:
         return None
     # The other parameters go along unseen. A new question starts at its first page.
     kept = [
         ("input", {"type": "hidden", "name": name, "value": value})
         for name, value in sorted(address.items())
-        if name not in (*asked, *filters, "offset", "q")
+        if name not in (*asked, *filters, "offset", "q", OPEN)
     ]
     return el(
         "form",
         {"action": "?"},
         *kept,
         _hosts(kind, kind.others, address, fault) if kind.others else None,
-        _filters(filters, address, fault) if filters else None,
+        _filters(filters, address, fault, counts) if filters else None,
     )
 
 
@@ -95,7 +99,7 @@ def _hosts(kind: Kind, others: HostsField, address: Address, fault: Fault | None
     return el("div", {"class": "ask"}, _marked(field, name, fault), *own, ("button", {}, others.button))
 
 
-def _filters(names: list[str], address: Address, fault: Fault | None) -> Node:
+def _filters(names: list[str], address: Address, fault: Fault | None, counts: bool) -> Node:
     in_use = sum(name in address for name in names)
     clear = link(href(changed(address, **dict.fromkeys(names, "")), offset=""), "Clear filters") if in_use else None
     buttons = el("div", {"class": "buttons"}, ("button", {}, "Apply"), clear)
@@ -103,12 +107,13 @@ def _filters(names: list[str], address: Address, fault: Fault | None) -> Node:
         "details",
         {"open": ""} if in_use else {},
         ("summary", {}, f"Filter and sort ({in_use} in use)" if in_use else "Filter and sort"),
-        ("div", {"class": "fields"}, *_fields(names, address, fault), buttons),
+        ("div", {"class": "fields"}, *_fields(names, address, fault, counts), buttons),
     )
 
 
-def _fields(names: list[str], address: Address, fault: Fault | None) -> list[Node]:
-    return [_marked(_field(name, address.get(name, "")), name, fault) for name in names]
+def _fields(names: list[str], address: Address, fault: Fault | None, counts: bool = False) -> list[Node]:
+    """With `counts`, rows may be ordered by their backlinks."""
+    return [_marked(_field(name, address.get(name, ""), counts), name, fault) for name in names]
 
 
 def _marked(field: Node, name: str, fault: Fault | None) -> Node:
@@ -121,14 +126,16 @@ def _marked(field: Node, name: str, fault: Fault | None) -> Node:
 
 
 @lru_cache(32)
-def _field(parameter: str, value: str) -> Node:
+def _field(parameter: str, value: str, counts: bool) -> Node:
     option = declared().options[parameter]
+    if option is ORDER and not counts:
+        option = ORDER_WITHOUT_COUNT
     if not option.choices:
         keyboard = _COUNT if option.type is int else _TYPED
         return _text_field(option.label, parameter, value, option.hint or "", keyboard)
     entries = [
         ("option", {"value": str(key), "selected": ""} if str(key) == value else {"value": str(key)}, label)
-        for key, label in option.choices.items()
+        for key, label in {**({"": option.hint} if option.hint else {}), **option.choices}.items()
     ]
     return ("label", {}, option.label, ("select", {"name": parameter}, *entries))
 

@@ -1,5 +1,6 @@
 """A host's page: who it is, whom else the visitor may have meant, and a tab for each question."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from wholinks.engine.answer import Answer
@@ -9,7 +10,7 @@ from wholinks.errors import InputError, UnknownHostError
 from wholinks.fetch.query import Query
 from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
-from wholinks.page import charts, forms, paging, results
+from wholinks.page import charts, evidence, forms, paging, results
 from wholinks.page.address import CHARTS, SUBJECT, Address, declared, href, in_view, others_of, question_of, view_named
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
@@ -58,19 +59,23 @@ def _tab(release: OpenRelease, address: Address, kind: Kind) -> Query[tuple[Answ
         return answer, [*results.notes(answer, address), *([drawn] if answer.rows else _rows(release, address, answer))]
     answer = yield from ask(release, question)
     chart = (yield from charts.overlap(release, address, answer)) if kind.compares_sites and kind.others else None
-    form = forms.form(kind, address, with_filters=bool(answer.rows or answer.offset))
+    form = forms.form(
+        kind, address, bool(answer.rows or answer.offset), has_evidence=bool(release.graphs[answer.level].evidence)
+    )
+    opened = yield from evidence.opened_row(release, address, answer)
     return answer, [
+        evidence.offer_of_the_page(release, address, answer),
         form if kind.others else None,
         older_picker(release, address, answer.compared_with) if answer.compared_with else None,
         chart and ("div", {"class": "cards"}, chart),
         ("h2", {}, answer.headline) if answer.rows else None,
         *results.notes(answer, address),
         None if kind.others else form,
-        *_rows(release, address, answer),
+        *_rows(release, address, answer, opened),
     ]
 
 
-def _rows(release: OpenRelease, address: Address, answer: Answer) -> list[Child]:
+def _rows(release: OpenRelease, address: Address, answer: Answer, opened: Sequence[Child] = ()) -> list[Child]:
     kind, why_none, hosts_of = answer.question.kind, "", ""
     is_filtered = forms.is_filtered(kind, address)
     if answer.exact and answer.facts and answer.captured and answer.outcome is None and not is_filtered:
@@ -80,7 +85,12 @@ def _rows(release: OpenRelease, address: Address, answer: Answer) -> list[Child]
     is_direct = (kind is INBOUND or kind is OUTBOUND) and "hops" not in address
     if is_direct and answer.level == "domain" and "host" in release.graphs:
         hosts_of = href(address, ("view", "release"), host=answer.hosts[0], subdomains="1") + "&only="
-    return results.rows(answer, address, why_none, hosts_of)
+    if not answer.rows:
+        return results.no_rows(answer, address, why_none)
+    if kind.lists_hosts:
+        return results.paged(answer, address, results.table(answer, address, hosts_of, opened))
+    table = evidence.table(answer, address, release.site.manifest.get("replay_url", ""))
+    return results.paged(answer, address, table)
 
 
 def _head(release: OpenRelease, address: Address, answer: Answer) -> Query[list[Child]]:

@@ -13,7 +13,7 @@ _SIZES = (ROWS, 200, MOST_ROWS)
 
 def above(answer: Answer, address: Address) -> Node:
     # A cap on a page alone does not hold for a download.
-    is_partial = any(note.kind in ("cut", "capped") for note in answer.remarks)
+    is_partial = any(note.kind in ("cut", "capped", "lacking") for note in answer.remarks)
     downloads = _downloads("Download this partial list" if is_partial else "Download all")
     return ("div", {"class": "controls", "id": "list", "tabindex": "-1"}, _pages(answer, address, True), downloads)
 

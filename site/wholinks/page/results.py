@@ -1,13 +1,18 @@
 """An answer's rows as a table, with its headline and its notes."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from wholinks.engine.answer import Answer, Note
 from wholinks.engine.columns import OF_A_HOST, RANK, Column
+from wholinks.engine.links import COUNT
 from wholinks.names import unicode_form
 from wholinks.page import paging
-from wholinks.page.address import Address, href, view_named, with_setting
+from wholinks.page.address import OPEN, Address, href, view_named, with_setting
+from wholinks.page.evidence import seen
 from wholinks.page.tree import Child, Node, aside, chips, each, el, link, link_away, notice, paragraph
 
 # The values of a row's pattern that come before its cells.
@@ -23,11 +28,17 @@ def visit(host: str, text: str) -> Node:
     return link_away(f"https://{host}/", text, f"Visit {host}")
 
 
-def table(answer: Answer, address: Address, hosts_of: str = "") -> Node:
-    """`hosts_of`, followed by a row's domain, is the link to those of its hosts that make it a row."""
+def table(answer: Answer, address: Address, hosts_of: str = "", opened: Sequence[Child] = ()) -> Node:
+    """`hosts_of`, followed by a row's domain, is the link to those of its hosts that make it a row.
+
+    `opened` goes under the row that the address opens.
+    """
     # A column that the tab fixes would say the same in every row.
     rows, fixed = answer.rows, view_named(address)[1].options
     extra = [column for column in answer.columns if column not in OF_A_HOST and column.name not in fixed]
+    has_evidence = COUNT in extra
+    if has_evidence:
+        extra = [COUNT] if any(rows.column("count")) else []
     is_past = fixed.get("change") == "lost"
     cells = [*(column for column in extra if not column.under_name), *OF_A_HOST[1:]]
     headings = tuple("Rank then" if is_past and column is RANK else column.heading for column in cells)
@@ -37,6 +48,9 @@ def table(answer: Answer, address: Address, hosts_of: str = "") -> Node:
     remarks = [""] * len(hosts)
     if len(cells) < len(answer.columns) - 1 or names != hosts:
         under = [_shown(column, rows.column(column.name), "") for column in extra if column.under_name]
+        if has_evidence:
+            under.append(list(map(seen, rows.column("first_seen"), rows.column("last_seen"))))
+            under.append(["not followed" if follow is False else "" for follow in rows.column("follow")])
         under.insert(0, [host if name != host else "" for host, name in zip(hosts, names, strict=True)])
         remarks = [" · ".join(filter(None, pieces)) for pieces in zip(*under, strict=True)]
     shown = [_shown(column, rows.column(column.name), "-") for column in cells]
@@ -46,10 +60,35 @@ def table(answer: Answer, address: Address, hosts_of: str = "") -> Node:
             _bad_line(answer, at, len(cells)) if row[0] is None else each(pattern, [row])
             for at, row in enumerate(values)
         ]
+    elif COUNT in extra:
+        body = list(_rows_that_open(answer, address, pattern, values, opened))
     else:
         body = [each(pattern, values)]
     caption = el("caption", {}, f"Ranks and counts are those of release {answer.compared_with}.") if is_past else None
     return el("table", {"class": "extra"} if len(cells) >= len(OF_A_HOST) else {}, caption, head, ("tbody", {}, *body))
+
+
+def _rows_that_open(
+    answer: Answer, address: Address, plain: Node, values: list[Any], opened: Sequence[Child]
+) -> Iterator[Node]:
+    """The count of a row that has pages is a link that opens it, or closes it again."""
+    tag, attributes, name, _, *cells = plain
+    closed = href(address, open="")
+
+    def pattern(is_open: bool) -> Node:
+        count = f"{{{_LEADING_VALUES}}}"
+        toggle = {"href": closed if is_open else f"{closed}&{OPEN}={{0}}", "aria-expanded": str(is_open).lower()}
+        opener = ("a", {**toggle, "aria-label": f"{count}: the backlinks of {{1}}"}, count)
+        return (tag, attributes, name, el("td", {}, opener), *cells)
+
+    states = [
+        bool(opened and host == address[OPEN]) if listed else None
+        for host, listed in zip(answer.rows.hosts, answer.rows.column("listed"), strict=True)
+    ]
+    for is_open, run in groupby(zip(states, values, strict=True), itemgetter(0)):
+        yield each(plain if is_open is None else pattern(is_open), [row for _, row in run])
+        if is_open:
+            yield el("tr", {"class": "opened"}, el("td", {"colspan": str(len(cells) + 2)}, *opened))
 
 
 def _shown(column: Column, values: list[Any], if_none: str) -> list[str]:
@@ -108,10 +147,16 @@ def _note(note: Note, address: Address) -> Node:
     )
 
 
-def rows(answer: Answer, address: Address, why_none: str = "", hosts_of: str = "") -> list[Child]:
+def rows(answer: Answer, address: Address) -> list[Child]:
     """The table, or else the headline in the place of one."""
-    if answer.rows:
-        return [paging.above(answer, address), table(answer, address, hosts_of), paging.below(answer, address)]
+    return paged(answer, address, table(answer, address)) if answer.rows else no_rows(answer, address)
+
+
+def paged(answer: Answer, address: Address, shown: Node) -> list[Child]:
+    return [paging.above(answer, address), shown, paging.below(answer, address)]
+
+
+def no_rows(answer: Answer, address: Address, why_none: str = "") -> list[Child]:
     if answer.offset and answer.found != 0:
         start = link(href(address, offset=""), "Go to its start")
         return [notice("empty", ("h2", {}, "The list ends before this page"), paragraph(start))]

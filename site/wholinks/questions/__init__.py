@@ -2,6 +2,7 @@
 
 from wholinks.engine.question import Kind
 from wholinks.errors import InputError, quoted
+from wholinks.questions.backlinks import BACKLINKS
 from wholinks.questions.diff import DIFF
 from wholinks.questions.gap import GAP
 from wholinks.questions.links import LINKS
@@ -11,11 +12,28 @@ from wholinks.questions.neighbours import INBOUND, OUTBOUND
 from wholinks.questions.path import PATH
 from wholinks.questions.shared import SHARED
 from wholinks.questions.similar import SIMILAR
+from wholinks.questions.tallies import ANCHORS, TARGETS
 from wholinks.questions.top import TOP
 
 # In the order of the page's tabs.
 QUESTIONS = {
-    kind.name: kind for kind in (INBOUND, OUTBOUND, MUTUAL, SIMILAR, GAP, SHARED, PATH, DIFF, LINKS, TOP, LOOKUP)
+    kind.name: kind
+    for kind in (
+        INBOUND,
+        BACKLINKS,
+        ANCHORS,
+        TARGETS,
+        OUTBOUND,
+        MUTUAL,
+        SIMILAR,
+        GAP,
+        SHARED,
+        PATH,
+        DIFF,
+        LINKS,
+        TOP,
+        LOOKUP,
+    )
 }
 
 

@@ -9,10 +9,12 @@ from wholinks.engine.feeds import Feed, Named
 from wholinks.engine.following import follow
 from wholinks.engine.headlines import sentence, subject
 from wholinks.engine.inquiry import Inquiry
+from wholinks.engine.links import FOLLOW, KIND, OF_A_LINK, Links, chosen
 from wholinks.engine.options import COMMON, Option
 from wholinks.engine.overlap import Overlap, positions_in
 from wholinks.engine.question import Kind, Tab
 from wholinks.engine.sides import Side
+from wholinks.errors import InputError, Setting
 from wholinks.fetch.query import Query
 from wholinks.format.layout import Direction
 from wholinks.graph.rows import Rows
@@ -29,14 +31,23 @@ def _rows(direction: Direction, inquiry: Inquiry) -> Query[Feed[Rows]]:
     (host,), answer, question = inquiry.subjects, inquiry.answer, inquiry.question
     if direction == "out":
         note_if_uncaptured(inquiry)
+    needs_evidence = question.filters_links or question.order == "count"
     if question.own["hops"] == 2:
+        if needs_evidence:
+            raise InputError(Setting("hops", 2), " gives rows that are not links, so they have no kind or count.")
         answer.columns = (*question.kind.columns, _HOPS_COLUMN)
         near = host.side(direction)
         far = yield from _second_hop(inquiry, near, direction)
         return Named(inquiry.graph, Overlap(inquiry, [near, Side.at_hand(far)], 1), hops=partial(_hops, near))
-    if host.missing(direction) and not host.joined and not question.filters_rows and not question.filters_ranks:
+    is_filtered = question.filters_rows or question.filters_ranks or question.filters_links
+    if host.missing(direction) and not host.joined and not is_filtered:
         answer.whole_total = host.members[0].degree(direction)
-    return Named(inquiry.graph, (yield from positions_in(inquiry, host.listed(direction))))
+    positions = yield from positions_in(inquiry, host.listed(direction))
+    if not inquiry.graph.evidence and not needs_evidence:
+        return Named(inquiry.graph, positions)
+    links = yield from Links.of(inquiry, direction)
+    answer.columns = (*question.kind.columns, *OF_A_LINK)
+    return Named(inquiry.graph, chosen(inquiry, links, positions), links.columns)
 
 
 def _second_hop(inquiry: Inquiry, near: Side, direction: Direction) -> Query[list[int]]:
@@ -80,7 +91,8 @@ INBOUND = Kind(
     "example.com --only edu --format csv",
     partial(_rows, "in"),
     lambda answer: sentence(answer, "links to {host}", "link to {host}") + _reach(answer),
-    options=(HOPS, *COMMON),
+    options=(HOPS, FOLLOW, KIND, *COMMON),
+    reads_evidence=True,
     tabs=(Tab("in", "Links in"),),
     reads_heads_only=lambda question: question.own["hops"] == 1,
 )
@@ -91,7 +103,8 @@ OUTBOUND = Kind(
     partial(_rows, "out"),
     lambda answer: headline_of_links_out(answer, "gets a link from {host}", "get a link from {host}") + _reach(answer),
     directions=("out",),
-    options=(HOPS, *COMMON),
+    options=(HOPS, FOLLOW, KIND, *COMMON),
+    reads_evidence=True,
     tabs=(Tab("out", "Links out"),),
     reads_heads_only=lambda question: question.own["hops"] == 1,
 )
