@@ -53,7 +53,7 @@ def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, m
         state, html = shown(site, urlencode(parameters))
         assert html.count("<h1>") == 1, parameters
         assert not re.search(
-            r"\bNone (?!found|passes)|>None<|(?<!xn)--(?!level both|top|around|level\.)[a-z]{3}|\{\d\}", html
+            r"\bNone (?!found|passes)|>None<|(?<!xn)--(?!level both|top|around|evidence|level\.)[a-z]{3}|\{\d\}", html
         ), parameters
         states.add(state)
     assert states == {"ready", "missing", "error"}
