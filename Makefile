@@ -31,8 +31,8 @@ demo-graphs:
 	cd tests && python -m bench.generator ../.demo/generated.tsv 1e6 10e6 >/dev/null
 	wholinks build .demo/generated.tsv -o .demo/site --level host --release "generated, not real"
 	rm .demo/generated.tsv
-	python tools/demo_links.py >.demo/python-packages.tsv
-	wholinks build .demo/python-packages.tsv -o .demo/site --title "wholinks demo" --description \
+	python tools/demo_links.py >.demo/python-packages.csv
+	wholinks build .demo/python-packages.csv -o .demo/site --evidence --title "wholinks demo" --description \
 		"The home pages of the Python packages installed here, linked by their dependencies and project URLs. \
 	The release picker also has a generated graph of about a million made-up hosts, to show a hub answered from a few kilobytes."
 

@@ -1,17 +1,23 @@
-"""Prints a small real graph: the installed Python packages' home pages, linked as their metadata links them."""
+"""Prints a small real graph as CSV: the installed Python packages' home pages, linked as their metadata links them.
 
+A project URL has its label as its anchor, and a dependency its name.
+"""
+
+import csv
 import re
+import sys
 from importlib.metadata import Distribution, distributions
 
 from wholinks.names import host_of
 
 
-def hosts_of(package: Distribution) -> list[str]:
-    """The hosts of its URLs, the home page first."""
+def urls_of(package: Distribution) -> list[tuple[str, str]]:
+    """Each with its label, the home page first."""
     entries = [f"Homepage, {url}" for url in package.metadata.get_all("Home-page", [])]
     entries += package.metadata.get_all("Project-URL", [])
     entries.sort(key=lambda entry: not entry.lower().startswith(("home", "doc")))
-    return [host for entry in entries if (host := host_of(entry.partition(",")[2])) and "." in host]
+    labelled = (entry.partition(",") for entry in entries)
+    return [(url.strip(), label.strip()) for label, _, url in labelled if "." in (host_of(url) or "")]
 
 
 def plain_name(requirement: str) -> str:
@@ -19,11 +25,13 @@ def plain_name(requirement: str) -> str:
 
 
 def main() -> None:
-    packages = {plain_name(package.name): (package, hosts_of(package)) for package in distributions()}
-    for package, hosts in packages.values():
-        needed = [packages[name][1] for name in map(plain_name, package.requires or []) if name in packages]
-        for target in hosts[1:] + [others[0] for others in needed if others] if hosts else []:
-            print(hosts[0], target, sep="\t")
+    packages = {plain_name(package.name): (package, urls) for package in distributions() if (urls := urls_of(package))}
+    homes = {name: (urls[0][0], package.name) for name, (package, urls) in packages.items()}
+    output = csv.writer(sys.stdout, lineterminator="\n")
+    output.writerow(["source_url", "target_url", "anchor"])
+    for package, ((home, _), *others) in packages.values():
+        needed = [homes[name] for name in map(plain_name, package.requires or []) if name in homes]
+        output.writerows((home, url, anchor) for url, anchor in others + needed)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """What a build can be told. The command line imports this, so it imports nothing heavy."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from wholinks.backlinks import KINDS, LinkKind
 from wholinks.errors import InputError, quoted
 from wholinks.format.dates import parse_date
 from wholinks.format.manifest import REPLAY_URL, TEXTS
@@ -47,6 +49,8 @@ class BuildOptions:
             given[name] = _folder_url(name, given[name])
         if given.get("replay_url"):
             _require_replay_url(given["replay_url"])
+        if "kinds" in given:
+            given["kinds"] = _kinds(given["kinds"])
         if "date" in given:
             given["date"] = _date(given["date"])
         for name in given.keys() & set(TEXTS):
@@ -74,6 +78,18 @@ def _date(given: object) -> str:
     if date is None:
         raise InputError(f"--date takes a date such as 2026, 2026-11 or 2026-11-30, not {quoted(given)}.")
     return date
+
+
+def _kinds(given: str | Iterable[str]) -> tuple[LinkKind, ...] | None:
+    """None for all of them, which is the default."""
+    text = given if isinstance(given, str) else ",".join(map(str, given))
+    words = text.lower().replace(",", " ").split()
+    unknown = [word for word in words if word not in KINDS]
+    if unknown or not words:
+        wrong = quoted(unknown[0] if unknown else text)
+        raise InputError(f"--kinds takes one or more of {', '.join(KINDS)}, with commas between them, not {wrong}.")
+    kinds = tuple(kind for kind in KINDS if kind in words)
+    return None if kinds == KINDS else kinds
 
 
 def _require_text(name: str, text: str) -> None:

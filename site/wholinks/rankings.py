@@ -12,11 +12,15 @@ IN_WORDS = {
     "eigenvector": "eigenvector centrality",
     "authority": "HITS authority",
 }
+# The ratings that come with a backlink tool's export. Each is its own label.
+AHREFS, SEMRUSH = "Ahrefs' Domain Rating", "Semrush's Authority Score"
+MAJESTIC, MOZ = "Majestic's Trust Flow", "Moz's Domain Authority"
+RATINGS = (AHREFS, SEMRUSH, MAJESTIC, MOZ)
 
 
 class Ranking(NamedTuple):
     kind: str
-    """A value of --rank-by, or the whole label of a ranking that this version does not know."""
+    """A value of --rank-by, one of `RATINGS`, or the whole label of a ranking that this version does not know."""
     remark: Remark = ""
     of_best_host: bool = False
     """Each domain takes the place of its best host."""
@@ -35,6 +39,7 @@ class Ranking(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        """Whether --rank-by takes its kind."""
         return self.kind in IN_WORDS
 
     @property
@@ -50,4 +55,5 @@ class Ranking(NamedTuple):
 
 COMMON_CRAWL = Ranking("harmonic", "Common Crawl's")
 _ALL = [Ranking(kind, remark, best) for kind in IN_WORDS for remark in get_args(Remark) for best in (False, True)]
+_ALL += [Ranking(kind, "", best) for kind in RATINGS for best in (False, True)]
 _BY_LABEL = {ranking.label: ranking for ranking in _ALL}

@@ -1,11 +1,15 @@
 import itertools
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from wholinks.backlinks import KIND_CODES, date_text, with_host
+from wholinks.format.evidence import HAS_ANCHOR, HAS_REL, KIND_BITS
 from wholinks.names import reverse
+from wholinks_build.csr.evidence_files import NO_FIRST_DATE, EvidenceFiles
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.files import read_files
@@ -25,6 +29,47 @@ class Reading:
     @property
     def left_out(self):
         return {kind: found.count for kind, found in self.raw.left_out.items()}
+
+    @property
+    def notes(self):
+        return "\n".join(self.raw.notes)
+
+    @property
+    def rows(self):
+        """Each saved row: linker, target, page, URL, anchor, kind, rel, first date, last date and count."""
+        return [row for folder in self.raw.backlinks for row in batch_rows(EvidenceFiles.open(folder))]
+
+    @property
+    def backlinks(self):
+        """As `support.backlinks` gives them."""
+        dates = defaultdict(list)
+        for row in self.rows:
+            dates[row[:7]].append(row[7:9])
+        return {
+            key: tuple(
+                pick(filter(None, each), default=None)
+                for pick, each in zip((min, max), zip(*seen, strict=True), strict=True)
+            )
+            for key, seen in dates.items()
+        }
+
+
+def batch_rows(files):
+    hosts, pages, urls, anchors, rels = (files.texts[name] for name in ("hosts", "pages", "urls", "anchors", "rels"))
+    for target, linker, page, url, anchor, rel, marks, first, last, count in files.records.tolist():
+        linker, target = reverse(hosts[linker]), reverse(hosts[target])
+        yield (
+            linker,
+            target,
+            with_host(pages[page], linker),
+            with_host(urls[url], target),
+            anchors[anchor] if marks & HAS_ANCHOR else None,
+            KIND_CODES[marks & KIND_BITS],
+            rels[rel] if marks & HAS_REL else None,
+            None if first == NO_FIRST_DATE else date_text(first),
+            date_text(last),
+            count,
+        )
 
 
 def decode(raw):

@@ -29,7 +29,7 @@ _shared_options = stacked(
         "--rank-by",
         metavar="NAME",
         help="pagerank, harmonic, indegree, katz, eigenvector or authority.  "
-        "[default: the source's own ranks, else pagerank]",
+        "[default: the source's own ranks or ratings, else pagerank]",
     ),
     click.option("--top", type=int, metavar="N", help="Keep the best N hosts."),
     click.option("--around", metavar="FILE", help="Keep the listed sites, their subdomains, and all their links."),
@@ -37,6 +37,9 @@ _shared_options = stacked(
     no_drop_option,
     click.option(
         "--evidence", is_flag=True, help="Keep each backlink's page, anchor, kind and dates, and publish them."
+    ),
+    click.option(
+        "--kinds", metavar="KIND,...", help="Which references count: link, resource or redirect.  [default: all]"
     ),
     click.option(
         "--columns",

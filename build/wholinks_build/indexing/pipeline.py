@@ -11,6 +11,7 @@ from wholinks_build.csr.files import FILES, FORMAT, OPTIONAL_FILES, Csr, Facts, 
 from wholinks_build.indexing.grouping import deal_inbound, deal_outbound, write_lists
 from wholinks_build.indexing.numbering import NO_HOST, Numbering, number_names
 from wholinks_build.indexing.ordering import write_order
+from wholinks_build.indexing.rated import common_rating, merits, rating_notes
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.work.arrays import Ids, mapped, save, spans, zeros_within
 from wholinks_build.work.progress import say
@@ -21,7 +22,7 @@ _STEP = 1 << 20
 
 
 def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | None = None) -> IndexFiles:
-    """An index in the stages' folder. Without `rank_by` it keeps the source's ranks, or else ranks by PageRank."""
+    """An index in the stages' folder. Without `rank_by` it goes by the source's ranks or ratings, else by PageRank."""
     if raw.cut and rank_by not in (None, raw.ranking.kind):
         raise InputError(
             f"The source is cut from a larger graph and shows that graph's ranks, so it cannot be ranked by {rank_by}. "
@@ -42,6 +43,7 @@ def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | N
         stages.run("check", lambda _: check(index, rows))
     label = stages.run("ranks", lambda folder: _rank(raw, numberings, hosts, rank_by, index, workers, folder))
     stages.discard("ranks")
+    raw.notes += rating_notes(raw.parts, rank_by)
 
     def finish(folder: Path) -> None:
         _carry_over(raw, numberings, hosts, index, workers, folder)
@@ -87,6 +89,9 @@ def _rank(
             np.maximum.at(merit, ids[start:stop][named], ~ranks[start:stop][named])
         write_order(merit, True, index, workers, scratch)
         return raw.ranking.label
+    if not rank_by and (rating := common_rating(raw.parts)):
+        write_order(merits(raw.parts, numberings, hosts, index, workers, scratch), True, index, workers, scratch)
+        return rating
     scores = ranking.scores(rank_by or "pagerank", index, workers, scratch)
     if not scores.converged:
         say(f"The ranking did not converge, and is recorded as: {scores.label}.")

@@ -11,6 +11,8 @@ from wholinks.provenance import Cut, Level, Provenance
 from wholinks.rankings import Ranking
 from wholinks_build.work.arrays import Ids, mapped, spans
 
+UNRATED = ""
+
 
 class Links(Protocol):
     """Links between numbered names. One task reads them, so a large source brings several."""
@@ -45,6 +47,10 @@ class Part:
     """A uint32 for each name, lower for a better host. With one part that has them, nothing is ranked anew."""
     whole: Path | None = None
     """Of a cut graph: each name's rank, in-degree and out-degree in the whole graph, as uint32."""
+    ratings: Path | None = None
+    """A uint32 for each name: 1 more than a backlink tool's rating of it in tenths, or 0."""
+    rated_by: frozenset[str] = frozenset({UNRATED})
+    """The rating that came with each source of its links, by its name in `wholinks.rankings`."""
 
 
 @dataclass

@@ -47,15 +47,23 @@ def read_files(
             for path, name in files.items()
         ]
         try:
-            read_lists(found.lists, options, workers, folder, graph, allow_empty)
+            offers = read_lists(found.lists, options, workers, folder, graph, allow_empty)
             if found.archives:
                 from wholinks_build.sources.archives.collection import read_archives
 
                 read_archives(found, options, workers, folder, cache, graph)
+                offers += ["pages", "anchors", "kinds", "rel", "dates"]
             graph.provenance["sources"] = [described for source in sources if (described := source.result())]
         finally:
             given_up.set()
     _conclude(graph, found, paths, allow_empty)
+    if options.evidence and not graph.backlinks:
+        graph.notes.append("--evidence found nothing to keep in these files: they say only which hosts are linked.")
+    elif offers and not options.evidence:
+        graph.notes.append(
+            f"The sources say more of each link ({', '.join(dict.fromkeys(offers))}). --evidence keeps that, and "
+            "publishes it."
+        )
     return graph
 
 

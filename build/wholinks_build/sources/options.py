@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from wholinks.backlinks import LinkKind
+
 
 @dataclass(frozen=True)
 class SourceOptions:
@@ -20,6 +22,8 @@ class SourceOptions:
     skip_damaged: bool = False
     evidence: bool = False
     """Keep each backlink's page, target URL, anchor, kind, `rel` and dates."""
+    kinds: tuple[LinkKind, ...] | None = None
+    """Those that count as links, in the order of `KINDS`. None is all, and those of no known kind too."""
 
 
 @dataclass(frozen=True)

@@ -15,21 +15,33 @@ from pathlib import Path
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.indexing.raw import LeftOut, RawGraph
-from wholinks_build.sources.archives.reduce import MENDED, OTHER_DATES, UNDECODED, Job, Summary, reduce_archive
+from wholinks_build.sources.archives.reduce import (
+    MENDED,
+    OTHER_DATES,
+    UNDECODED,
+    Job,
+    Summary,
+    example_urls_file,
+    reduce_archive,
+)
 from wholinks_build.sources.finding import Found
 from wholinks_build.sources.limits import MIB
 from wholinks_build.sources.members import Member
 from wholinks_build.sources.options import SourceOptions
-from wholinks_build.sources.tables.collector import LinkRows, collect
+from wholinks_build.sources.tables.collector import LinkRows, collect, hand_over
+from wholinks_build.sources.tables.dates import DateColumns
 from wholinks_build.sources.tables.delimited import tab_separated
+from wholinks_build.sources.tables.evidence_columns import EvidenceColumns
+from wholinks_build.sources.tables.evidence_rows import EvidenceReader
 from wholinks_build.sources.tables.text import Block, blocks, utf8_chunks
-from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.sources.tally import OTHER_KINDS, REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
 from wholinks_build.work.progress import progress
 from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
 
 # Raise it when the same archive would give another result.
-_RULES = 2
+_RULES = 3
+_BACKLINKS = EvidenceColumns({"anchor": 2, "type": 3, "rel": 4, "first": 5, "last": 5}, url_ends=2)
 _PROCESS_MEMORY = 120_000_000
 # Starting a process costs as much as reading about this much.
 _WORTH_A_PROCESS = 2 * MIB
@@ -42,9 +54,10 @@ def read_archives(
     found: Found, options: SourceOptions, workers: Workers, folder: Path, cache: Path, graph: RawGraph
 ) -> None:
     since, until = (day.isoformat() if day else "" for day in (options.since, options.until))
+    choices = (since, until, options.kinds, options.evidence)
     homes = {
         member: (folder if folder in member.path.parents else cache)
-        / key_of(file_version(member.path), member.entry and member.entry.header_offset, since, until, _RULES)
+        / key_of(file_version(member.path), member.entry and member.entry.header_offset, *choices, _RULES)
         for member in found.archives
     }
     for home in homes.values():
@@ -53,7 +66,7 @@ def read_archives(
             shutil.rmtree(home)
     unread = [member for member, home in homes.items() if not _kept(home)]
     if unread:
-        _run([Job(member, homes[member], since, until) for member in unread], workers)
+        _run([Job(member, homes[member], folder, *choices) for member in unread], workers)
     if known := len(homes) - len(unread):
         graph.notes.append(f"Archives not read again, as their results were kept: {known:,} of {len(homes):,}.")
     results = {member: _kept(home) for member, home in homes.items()}
@@ -67,12 +80,22 @@ def read_archives(
         graph.notes.append(f"Skipped as damaged:{listing}")
         graph.provenance["skipped"] = list(dict.fromkeys(found.names[member.path] for member in damaged))
     whole = [(member, *piece) for member, kept in results.items() if member not in damaged for piece in kept]
-    _account([(member, summary) for member, _, summary in whole], graph)
-    files = [file for _, file, _ in whole]
-    size = sum(file.stat().st_size for file in files)
-    batches = (partial(_pairs, block) for block in _blocks(files))
-    collectors = collect(batches, size, workers, folder / "archives", marks_captures=True)
-    graph.parts += [part for collector in collectors for part in collector.parts]
+    _account([(member, _with_example_urls(summary, file, folder)) for member, file, summary in whole], graph)
+    size = sum(summary.size for _, _, summary in whole)
+    dates = DateColumns()
+    reader = EvidenceReader(_BACKLINKS, {_BACKLINKS.roles["first"]: dates.add("")}) if options.evidence else None
+    batches = (partial(_links, block, reader) for member, file, _ in whole for block in _blocks(file, member.label))
+    hand_over(collect(batches, size, workers, folder / "archives", options.evidence, marks_captures=True), dates, graph)
+
+
+def _with_example_urls(summary: Summary, file: Path, scratch: Path) -> Summary:
+    """They are not kept in the cache, so only the build that read the archive has them."""
+    path = example_urls_file(file.with_suffix(""), scratch)
+    urls = json.loads(path.read_text()) if path.exists() else {}
+    examples = {
+        kind: f"{record}: {urls[kind]}" if kind in urls else record for kind, record in summary.examples.items()
+    }
+    return replace(summary, examples=examples)
 
 
 def _kept(home: Path) -> list[tuple[Path, Summary]]:
@@ -142,15 +165,16 @@ def _in_a_process(jobs: list[Job]) -> int:
     return sum(map(_weight, jobs))
 
 
-def _blocks(files: list[Path]) -> Iterator[Block]:
-    for path in files:
-        with path.open("rb") as file:
-            yield from blocks(utf8_chunks(file), str(path))
+def _blocks(path: Path, label: str) -> Iterator[Block]:
+    with path.open("rb") as file:
+        yield from blocks(utf8_chunks(file), label)
 
 
-def _pairs(block: Block) -> LinkRows:
-    rows = tab_separated(block)
-    return LinkRows(rows.columns[0], rows.columns[1], rows.place)
+def _links(block: Block, reader: EvidenceReader | None) -> LinkRows:
+    columns = tab_separated(block, max(_BACKLINKS.roles.values()) + 1 if reader else 2).columns
+    cells, ends = dict(enumerate(columns)), columns[:2]
+    evidence = reader.rows(cells, ends, reader.kinds(cells, len(ends[0]))) if reader else None
+    return LinkRows(ends[0], ends[1], lambda _: block.label, evidence=evidence)
 
 
 def _account(summaries: list[tuple[Member, Summary]], graph: RawGraph) -> None:
@@ -162,7 +186,7 @@ def _account(summaries: list[tuple[Member, Summary]], graph: RawGraph) -> None:
 
     graph.rows += sum(each.rows for _, each in summaries)
     graph.repeat_example = graph.repeat_example or total(REPEATED).example
-    for kind in (WITHIN_ONE_HOST, WITHOUT_A_HOST):
+    for kind in (WITHIN_ONE_HOST, WITHOUT_A_HOST, OTHER_KINDS):
         if (found := total(kind)).count:
             graph.left_out.setdefault(kind, LeftOut(0, found.example)).count += found.count
     if (found := total(UNDECODED)).count:

@@ -151,7 +151,7 @@ class _Warc(_Reader):
                 raise DamageError(f"it is not a valid WARC record. Headers may take {LONGEST_HEADERS // MIB} MiB.")
             if not line:
                 raise DamageError(_CUT_SHORT)
-            text = line.decode(errors="replace")
+            text = line.decode(errors="surrogateescape")
             if text[0] in " \t":
                 headers[name] = headers.get(name) or text.strip()
                 continue
@@ -193,7 +193,7 @@ class _Arc(_Reader):
 
 def _arc_fields(line: bytes) -> tuple[str, str, int] | None:
     """The URL, the date and the length in `URL address date type ... length`. A URL or a type may hold spaces."""
-    fields = line.decode(errors="replace").split()
+    fields = line.decode(errors="surrogateescape").split()
     if not (_ARC_SCHEME.match(line) and line.endswith(b"\n") and _LENGTH.fullmatch(fields[-1])):
         return None
     for at in range(2, len(fields) - 1):

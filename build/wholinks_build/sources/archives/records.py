@@ -136,13 +136,20 @@ def _response(record: Record) -> References | None:
         headers = _http_headers(head)
     except OSError:
         return None
-    references.add_headers(headers.status_code or 0, headers.get("Location"), headers.get("Refresh"))
+    references.add_headers(
+        headers.status_code or 0, _url_header(headers, b"Location"), _url_header(headers, b"Refresh")
+    )
     media = (headers.get("Content-Type") or "").lower()
     if media.startswith(_HTML) or (not media and _starts_as_markup(body, headers, record)):
         if (page := _decoded(body + record.page(), headers, record)) is None:
             return references if references.redirects else None
         references.add_html(page, _charset(media))
     return references
+
+
+def _url_header(headers: HeaderMap, name: bytes) -> str:
+    """As UTF-8, like browsers."""
+    return (headers.get_bytes(name) or b"").decode(errors="surrogateescape")
 
 
 def _starts_as_markup(body: bytes, headers: HeaderMap, record: Record) -> bool:

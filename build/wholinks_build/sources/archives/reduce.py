@@ -1,46 +1,50 @@
 """Reduces archives to their host pairs. Run as a program, it does the jobs that are pickled on standard input.
 
 A job leaves two files: `.tsv` with its pairs, in which a host paired with itself was captured, and then `.json`
-with its `Summary`. This module imports neither NumPy nor Numba, so that a process is quick to start and small.
+with its `Summary`. With evidence, a link's row is its page, URL, anchor, kind, `rel` and day. Without, neither file
+holds a URL. This module imports neither NumPy nor Numba, so that a process is quick to start and small.
 """
 
 import json
 import pickle
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache, partial
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
+from wholinks.backlinks import LONGEST_URL, LinkKind
 from wholinks.errors import quoted
-from wholinks.names import host_of
+from wholinks.names import LONGEST_NAME
+from wholinks_build.sources.archives.elements import REDIRECT, Description
 from wholinks_build.sources.archives.framing import DamageError
 from wholinks_build.sources.archives.records import Capture, Captures
+from wholinks_build.sources.archives.resolving import absolute, hosts_of
 from wholinks_build.sources.members import Member, UnreadableError
-from wholinks_build.sources.tally import REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.sources.tally import OTHER_KINDS, REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.sources.texts import anchor_text, rel_text
 from wholinks_build.work.files import replacing, write_whole
 
 UNDECODED = "undecoded"
 OTHER_DATES = "other dates"
 MENDED = "mended"
 
-# The scheme and authority of each URL that has either, in a text where a NUL comes before every URL.
-_ORIGINS = re.compile(r"\0[\x01- ]*((?:[a-zA-Z][a-zA-Z0-9+.-]*+:|[/\\]{2})[/\\]*[^/\\?#\0]{0,4096})")
-# Other schemes, such as `whatsapp://send`, have no host after their slashes.
-_SCHEMES = ("", "http", "https", "ftp", "ftps", "gopher", "gemini", "ws", "wss")
 _REMEMBERED_PAIRS = 100_000
-_REMEMBERED_ORIGINS = 1 << 16
+# Of a longer URL this much is enough to have it counted as too long.
+_TOO_LONG = LONGEST_NAME + LONGEST_URL + 1
 
 
 @dataclass(frozen=True)
 class Job:
     member: Member
     stem: Path
+    scratch: Path
+    """A folder that goes with the build."""
     since: str
     until: str
+    kinds: tuple[LinkKind, ...] | None
+    evidence: bool
     share: int = 0
     shares: int = 1
 
@@ -58,41 +62,18 @@ class Summary:
     """The bytes of the file of pairs."""
 
 
-class _HostsOfOrigins(dict[str, str | None]):
-    """On pages of one scheme. The host is empty if the URL is relative after all, as `https:page` is there."""
-
-    def __init__(self, scheme: str) -> None:
-        self._scheme = scheme
-
-    def __missing__(self, origin: str) -> str | None:
-        if len(self) == _REMEMBERED_ORIGINS:
-            self.clear()
-        own, _, rest = ("", "", origin) if origin[0] in "/\\" else origin.partition(":")
-        authority = rest.lstrip("/\\")
-        if own.lower() not in _SCHEMES:
-            self[origin] = None
-        else:
-            is_relative = own.lower() == self._scheme and len(rest) - len(authority) < 2
-            self[origin] = "" if is_relative else host_of(f"//{authority}")
-        return self[origin]
-
-
-_hosts_of_origins = lru_cache(4)(_HostsOfOrigins)
-
-
-def _targets(urls: list[str], base: str | None, scheme: str) -> Counter[str | None]:
-    """How many of the URLs lead to each host. Relative ones lead to `base`."""
-    text = "\0" + "\0".join(urls)
-    origins = _ORIGINS.findall(text.replace("\n", "").replace("\r", "").replace("\t", ""))
-    hosts = Counter(map(_hosts_of_origins(scheme).__getitem__, origins))
-    if relative := len(urls) - len(origins) + hosts.pop("", 0):
-        hosts[base] += relative
-    return hosts
+class _Page(NamedTuple):
+    capture: Capture
+    record: int
+    host: str | None
+    scheme: str
 
 
 class _Reducer:
     def __init__(self, job: Job, output: TextIO) -> None:
         self.summary = Summary()
+        self.example_urls: dict[str, str] = {}
+        """What `Summary.examples` leaves out."""
         self._job, self._output = job, output
         self._written: dict[str, set[str]] = {}
         self._remembered = 0
@@ -103,65 +84,93 @@ class _Reducer:
             self._count(OTHER_DATES, 1)
             return
         scheme = capture.url.partition(":")[0].lower()
-        (source,) = _targets([capture.url.replace("\0", "")], None, scheme)
+        source = hosts_of([capture.url.replace("\0", "")], scheme)[0] or None
         if capture.day and capture.day not in summary.days:
             summary.days = [pick([capture.day, *summary.days]) for pick in (min, max)]
-        if source:
-            self._write(source, [source])
+        if source and self._new_targets(source, [source]):
+            self._output.write(f"{source}\t{source}\n")
+        page = _Page(capture, record, source, scheme)
         if references is None:
             self._count(UNDECODED, 1)
-            summary.examples.setdefault(UNDECODED, f"{record}: {quoted(capture.url)}")
+            self._show(UNDECODED, page)
             return
-        base = next(iter(_targets([references.base], source, scheme))) if references.base else source
-        for urls, home in (references.urls, base or source), (references.redirects, source):
-            summary.rows += len(urls)
-            if urls:
-                self._add_links(
-                    source, _targets(urls, home, scheme), partial(_example, capture.url, record, urls, home, scheme)
-                )
+        if references.urls:
+            self._add_links(page, references.urls, references.base, references.describe)
+        if references.redirects:
+            self._add_links(page, references.redirects, None, lambda chosen: [REDIRECT] * len(chosen))
 
     def _add_links(
-        self, source: str | None, targets: Counter[str | None], example: Callable[[str | None], str]
+        self, page: _Page, urls: list[str], base: str | None, describe: Callable[[list[int]], list[Description]]
     ) -> None:
-        left_out: dict[str, str | None] = {}
+        job, source = self._job, page.host
+        self.summary.rows += len(urls)
         if not source:
-            self._count(WITHOUT_A_HOST, targets.total())
-            left_out[WITHOUT_A_HOST] = next(iter(targets))
-        else:
-            for kind, target in ((WITHOUT_A_HOST, None), (WITHIN_ONE_HOST, source)):
-                if count := targets.pop(target, 0):
-                    self._count(kind, count)
-                    left_out[kind] = target
-            new = self._write(source, targets)
-            if REPEATED not in self.summary.examples and len(new) < targets.total():
-                left_out[REPEATED] = next(target for target in targets if targets[target] > 1 or target not in new)
-        for kind in left_out.keys() - self.summary.examples.keys():
-            self.summary.examples[kind] = example(left_out[kind])
+            self._count(WITHOUT_A_HOST, len(urls))
+            self._show(WITHOUT_A_HOST, page, urls[0])
+            return
+        own_hosts = hosts_of(urls, page.scheme)
+        base_host = hosts_of([base], page.scheme)[0] if base else None
+        home = base_host or source
+        hosts = [home if host == "" else host for host in own_hosts]
+        for kind, target in ((WITHOUT_A_HOST, None), (WITHIN_ONE_HOST, source)):
+            if count := hosts.count(target):
+                self._count(kind, count)
+                self._show(kind, page, urls[hosts.index(target)])
+        links = {at: host for at, host in enumerate(hosts) if host and host != source}
+        if not links:
+            return
+        described = dict(zip(links, describe(list(links)), strict=True)) if job.evidence or job.kinds else {}
+        if job.kinds and (others := [at for at in links if described[at].kind not in job.kinds]):
+            self._count(OTHER_KINDS, len(others))
+            self._show(OTHER_KINDS, page, urls[others[0]])
+            links = {at: host for at, host in links.items() if described[at].kind in job.kinds}
+        new = self._new_targets(source, dict.fromkeys(links.values()))
+        if REPEATED not in self.summary.examples and len(new) < len(links):
+            counts = Counter(links.values())
+            self._show(REPEATED, page, next(urls[at] for at in links if counts[links[at]] > 1 or links[at] not in new))
+        if job.evidence:
+            address = absolute(page.capture.url, source, "")
+            start = address if base is None or base_host is None else absolute(base, base_host, address)
+            backlinks = ((absolute(urls[at], own_hosts[at] or "", start), described[at]) for at in links)
+            self._write_backlinks(address, backlinks, page.capture.day)
+        elif new:
+            self._output.write(f"{source}\t" + f"\n{source}\t".join(new) + "\n")
+
+    def _write_backlinks(self, page: str, backlinks: Iterable[tuple[str, Description]], day: str) -> None:
+        page = page[:_TOO_LONG]
+        lines = (
+            f"{page}\t{url[:_TOO_LONG]}\t{anchor and anchor_text(anchor)}\t{kind}\t{rel and rel_text(rel)}\t{day}\n"
+            for url, (kind, anchor, rel) in backlinks
+        )
+        self._output.write("".join(dict.fromkeys(lines)))
 
     def _count(self, kind: str, count: int) -> None:
         self.summary.counts[kind] = self.summary.counts.get(kind, 0) + count
 
-    def _write(self, source: str, targets: Iterable[str | None]) -> list[str]:
-        """Gives those of the targets that were not written for that source lately."""
+    def _show(self, kind: str, page: _Page, *url: str) -> None:
+        if kind not in self.summary.examples:
+            self.summary.examples[kind] = str(page.record)
+            self.example_urls[kind] = " -> ".join(map(quoted, (page.capture.url, *url)))
+
+    def _new_targets(self, source: str, targets: Iterable[str]) -> list[str]:
+        """Those that the source was not seen to link to lately."""
         if self._remembered > _REMEMBERED_PAIRS:
             self._written, self._remembered = {}, 0
         known = self._written.setdefault(source, set())
-        if new := [target for target in targets if target and target not in known]:
-            known.update(new)
-            self._remembered += len(new)
-            self._output.write(f"{source}\t" + f"\n{source}\t".join(new) + "\n")
+        new = [target for target in targets if target not in known]
+        known.update(new)
+        self._remembered += len(new)
         return new
 
 
-def _example(page: str, record: int, urls: list[str], base: str | None, scheme: str, target: str | None) -> str:
-    url = next((url for url in urls if target in _targets([url], base, scheme)), "")
-    return f"{record}: {quoted(page)} -> {quoted(url)}"
+def example_urls_file(stem: Path, scratch: Path) -> Path:
+    return scratch / f"{stem.parent.name}-{stem.name}.examples"
 
 
 def reduce_archive(job: Job) -> None:
     captures = None
-    job.stem.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(job.stem.with_suffix(".tsv")) as draft, draft.open("w", encoding="ascii", newline="\n") as output:
+    job.stem.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(job.stem.with_suffix(".tsv")) as draft, draft.open("w", encoding="utf-8", newline="\n") as output:
         reducer = _Reducer(job, output)
         summary = reducer.summary
         try:
@@ -175,6 +184,7 @@ def reduce_archive(job: Job) -> None:
             cause = error.cause if isinstance(error, UnreadableError) else str(error)
             summary = Summary(damage=f"record {captures.record if captures else 1}: {cause}")
         summary.size = output.tell()
+    example_urls_file(job.stem, job.scratch).write_text(json.dumps(reducer.example_urls))
     # One that a power cut damaged does not parse, and the archive is read again.
     write_whole(job.stem.with_suffix(".json"), json.dumps(asdict(summary)).encode(), durable=False)
 

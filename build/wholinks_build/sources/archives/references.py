@@ -1,14 +1,17 @@
 """Finds what a page refers to, in its HTML or in a WAT record's summary of it."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from html import unescape
 from typing import Any
 
 import webencodings
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from wholinks_build.sources.archives.elements import REDIRECT, Description, describe_in_wat, describe_node
 from wholinks_build.sources.limits import MIB
 
 # Besides `href` and `src`, which count on every element.
@@ -24,12 +27,66 @@ _ENTITY = re.compile(r"&#[xX]?[0-9a-fA-F]{1,8};?|&[a-zA-Z0-9]{2,32};")
 _REDIRECTS = range(300, 400)
 
 
+class _Elements:
+    """Those of one piece of HTML that refer to something."""
+
+    def __init__(self, piece: bytes, detects_encoding: bool) -> None:
+        tree = LexborHTMLParser(piece, encoding=detects_encoding, options=LexborDocumentOptions.WO_EVENTS)
+        self.base: str | None = None
+        self._nodes = tree.css("[href]")
+        self.urls = [node.attrs["href"] or "" for node in self._nodes]
+        self._hrefs = len(self._nodes)
+        for node in tree.css(_OTHER_REFERENCES):
+            if (tag := node.tag) not in _SPECIAL:
+                self.urls.append(node.attrs["src"] or "")
+            elif tag == "base" and "href" in node.attrs:
+                self._take_out_base(node)
+                continue
+            elif tag != "meta":
+                self.urls.append(node.attrs.get(_OWN_ATTRIBUTE.get(tag or "", "src")) or "")
+            elif urls := _meta_target(node.attrs.get("http-equiv"), node.attrs.get("content")):
+                self.urls += urls
+            else:
+                continue
+            self._nodes.append(node)
+
+    def _take_out_base(self, base: LexborNode) -> None:
+        at = next((at for at in range(self._hrefs) if self._nodes[at].mem_id == base.mem_id), None)
+        if at is not None:
+            url = self.urls.pop(at)
+            del self._nodes[at]
+            self._hrefs -= 1
+            self.base = url if self.base is None else self.base
+
+    def describe(self, chosen: list[int]) -> list[Description]:
+        return [describe_node(self._nodes[at], self._attribute(at)) for at in chosen]
+
+    def _attribute(self, at: int) -> str:
+        if at < self._hrefs:
+            return "href"
+        tag = self._nodes[at].tag or ""
+        return "content" if tag == "meta" else _OWN_ATTRIBUTE.get(tag, "src")
+
+
+_Describer = Callable[[list[int]], list[Description]]
+
+
 @dataclass
 class References:
     urls: list[str] = field(default_factory=list)
     base: str | None = None
     redirects: list[str] = field(default_factory=list)
     """From HTTP headers, so `base` does not apply to them."""
+    _runs: list[tuple[range, _Describer]] = field(default_factory=list)
+    """Stretches of `urls`, each with what describes its own by their places in it."""
+
+    def describe(self, chosen: list[int]) -> list[Description]:
+        """Those of `urls` at these ascending places. Most stay within their host, and are never asked for."""
+        descriptions = []
+        for run, describe in self._runs:
+            if own := chosen[bisect_left(chosen, run.start) : bisect_left(chosen, run.stop)]:
+                descriptions += describe([at - run.start for at in own])
+        return descriptions
 
     def add_headers(self, status: int, location: str | None, refresh: str | None) -> None:
         if status in _REDIRECTS and location:
@@ -42,20 +99,11 @@ class References:
         if encoding and encoding.name != "utf-8":
             html = webencodings.decode(html, encoding)[0].encode()
         for piece in _pieces(html):
-            tree = LexborHTMLParser(piece, encoding=encoding is None, options=LexborDocumentOptions.WO_EVENTS)
-            urls = [node.attrs["href"] or "" for node in tree.css("[href]")]
-            for node in tree.css(_OTHER_REFERENCES):
-                if (tag := node.tag) not in _SPECIAL:
-                    urls.append(node.attrs["src"] or "")
-                elif tag == "base" and "href" in node.attrs:
-                    urls.remove(base := node.attrs["href"] or "")
-                    if self.base is None:
-                        self.base = base
-                elif tag == "meta":
-                    self._add_meta(node.attrs.get("http-equiv"), node.attrs.get("content"))
-                else:
-                    urls.append(node.attrs.get(_OWN_ATTRIBUTE.get(tag or "", "src")) or "")
-            self.urls += urls
+            elements = _Elements(piece, encoding is None)
+            self.base = elements.base if self.base is None else self.base
+            # The trees of a huge page are not all kept.
+            is_whole = len(piece) == len(html)
+            self._add(elements.urls, elements.describe if is_whole else partial(_parse_again, piece, encoding is None))
 
     def add_wat(self, response: dict[str, Any]) -> None:
         headers = {name.lower(): _first(value) for name, value in response.get("Headers", {}).items()}
@@ -64,16 +112,34 @@ class References:
         html = response.get("HTML-Metadata", {})
         head = html.get("Head", {})
         self.base = _unescaped(head.get("Base")) or None
+        links, urls = [], []
         for link in (*html.get("Links", ()), *head.get("Link", ()), *head.get("Scripts", ())):
             tag, _, attribute = link.get("path", "").lower().partition("@/")
             if attribute in ("href", "src", _OWN_ATTRIBUTE.get(tag)):
-                self.urls.append(_unescaped(link.get("url") or link.get("href")))
+                links.append(link)
+                urls.append(_unescaped(link.get("url") or link.get("href")))
+        self._add(urls, lambda chosen: [_describe_wat_link(links[at]) for at in chosen])
         for meta in head.get("Metas", ()):
-            self._add_meta(meta.get("http-equiv"), _unescaped(meta.get("content")))
+            urls = _meta_target(meta.get("http-equiv"), _unescaped(meta.get("content")))
+            self._add(urls, lambda _: [REDIRECT])
 
-    def _add_meta(self, name: str | None, content: str | None) -> None:
-        if name and content and name.lower() == "refresh":
-            self.urls += _refresh_target(content)
+    def _add(self, urls: list[str], describe: _Describer) -> None:
+        self._runs.append((range(len(self.urls), len(self.urls) + len(urls)), describe))
+        self.urls += urls
+
+
+def _parse_again(piece: bytes, detects_encoding: bool, chosen: list[int]) -> list[Description]:
+    return _Elements(piece, detects_encoding).describe(chosen)
+
+
+def _describe_wat_link(link: dict[str, Any]) -> Description:
+    tag, _, attribute = link["path"].lower().partition("@/")
+    text, alt, rel = (unescape(str(link.get(key) or "")) for key in ("text", "alt", "rel"))
+    return describe_in_wat(tag, attribute, text, alt, rel)
+
+
+def _meta_target(name: str | None, content: str | None) -> list[str]:
+    return _refresh_target(content) if name and content and name.lower() == "refresh" else []
 
 
 def _unescaped(attribute: str | None) -> str:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from wholinks.errors import InputError, quoted
-from wholinks_build.sources.graphs.graph_file import GraphFile
+from wholinks_build.sources.graphs.graph_file import EDGE_ATTRIBUTES, GraphFile
 from wholinks_build.sources.limits import LARGEST_GML, MIB
+from wholinks_build.sources.tables.head import plain
 from wholinks_build.sources.tables.table import Table
 
 START = re.compile(rb'(?:\s++|#[^\n]*+|(?!graph\b)\w++[ \t]++(?:"[^"]*+"|[0-9.]++))*+graph\s*\[')
@@ -31,6 +32,9 @@ def gml_table(chunks: Iterable[bytes], label: str) -> Table:
     numbers = {node: number for number, node in enumerate(parsed, 1)}
     for node, attributes in parsed.nodes(data=True):
         graph.add_node(str(node), {str(key).lower(): str(value) for key, value in attributes.items()}, numbers[node])
-    for source, target in parsed.edges():
-        graph.add_edge(str(source), str(target), numbers[source], parsed.is_directed())
+    for source, target, attributes in parsed.edges(data=True):
+        evidence = {
+            column: str(value) for key, value in attributes.items() if (column := EDGE_ATTRIBUTES.get(plain(key)))
+        }
+        graph.add_edge(str(source), str(target), evidence, numbers[source], parsed.is_directed())
     return graph.table()

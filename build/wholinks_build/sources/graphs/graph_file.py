@@ -13,6 +13,15 @@ from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Layout, Rows, 
 NAMING_ATTRIBUTES = ("label", "host", "hostname", "domain", "url", "homepage", "name")
 """Those of a node that may hold its host, in the order in which they are trusted."""
 
+EDGE_ATTRIBUTES = {
+    **dict.fromkeys(("weight", "count"), "weight"),
+    **dict.fromkeys(("date", "crawldate", "timestamp", "year"), "date"),
+    **dict.fromkeys(("start", "firstseen"), "first seen"),
+    **dict.fromkeys(("end", "lastseen"), "last seen"),
+}
+"""Those of an edge that are evidence, by their plain names, and the column of the table that each goes to."""
+
+_EVIDENCE = tuple(dict.fromkeys(EDGE_ATTRIBUTES.values()))
 _BATCH_ROWS = 1 << 14
 _PAGE_NAME = re.compile(r"[^/]*\.(?:s?html?|php|aspx?|pdf)", re.I)
 
@@ -54,27 +63,33 @@ class GraphFile:
         """The places say what the number of a node or an edge counts."""
         self._label, self._edge_place = label, edge_place
         self._nodes = _Columns([*NAMING_ATTRIBUTES, "id"], lambda number: f"{label}, {node_place} {number}")
-        self._edges = _Columns(["source", "target"], lambda number: f"{label}, {edge_place} {number}")
+        self._edges = _Columns(["source", "target", *_EVIDENCE], lambda number: f"{label}, {edge_place} {number}")
+        self._filled = {"source", "target"}
 
     def add_node(self, node_id: str, attributes: Mapping[str, str], number: int) -> None:
         self._nodes.add([*(attributes.get(name, "") for name in NAMING_ATTRIBUTES), node_id], number)
 
-    def add_edge(self, source: str, target: str, number: int, is_directed: bool = True) -> None:
+    def add_edge(
+        self, source: str, target: str, attributes: Mapping[str, str], number: int, is_directed: bool = True
+    ) -> None:
+        """`attributes` are by their columns."""
         if not is_directed:
             raise InputError(
                 f"{self._label}, {self._edge_place} {number}: the edge between {quoted(source)} and {quoted(target)} "
                 "is undirected, so it does not say who links to whom. Export the graph as a directed one."
             )
-        self._edges.add([source, target], number)
+        self._filled.update(attributes)
+        self._edges.add([source, target, *(attributes.get(name, "") for name in _EVIDENCE)], number)
 
     def table(self) -> Table:
         edges = self._edges
         if not edges.head:
             raise InputError(f"{self._label}: it holds no links: the graph has no edges.")
+        columns = [at for at, name in enumerate(edges.names) if name in self._filled]
         return Table(
             self._label,
-            [edges.names, *edges.head],
-            partial(edges.batches, list(range(len(edges.names)))),
+            [[row[at] for at in columns] for row in (edges.names, *edges.head)],
+            partial(edges.batches, columns),
             columns=("source", "target"),
             nodes=self._node_table() if self._nodes.head else None,
             named=True,

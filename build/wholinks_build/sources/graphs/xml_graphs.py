@@ -3,12 +3,13 @@
 Elements are known by their local names, since each version of Gephi and its kin writes another namespace.
 """
 
-from typing import IO, NoReturn
+from typing import IO, NamedTuple, NoReturn
 from xml.parsers import expat
 
 from wholinks.errors import InputError, quoted
-from wholinks_build.sources.graphs.graph_file import NAMING_ATTRIBUTES, GraphFile
+from wholinks_build.sources.graphs.graph_file import EDGE_ATTRIBUTES, NAMING_ATTRIBUTES, GraphFile
 from wholinks_build.sources.limits import LARGEST_XML, LONGEST_LINE, MIB
+from wholinks_build.sources.tables.head import plain
 from wholinks_build.sources.tables.table import Table
 
 _DEEPEST = 1000
@@ -42,6 +43,14 @@ class _Node:
         self.attributes = {"label": tag.get("label", "")}
 
 
+class _Edge(NamedTuple):
+    source: str
+    target: str
+    kind: str
+    line: int
+    attributes: dict[str, str]
+
+
 class _Reader:
     def __init__(self, label: str) -> None:
         self.graph = GraphFile(label)
@@ -51,12 +60,16 @@ class _Reader:
         self._open: list[str] = []
         self._nodes: list[_Node] = []
         """Those that are open. A node may hold a graph of others."""
+        self._edges: list[_Edge] = []
+        """Those that are open."""
+        self._edge_columns: dict[str, str] = {}
+        """By an attribute's id, if it is evidence."""
         self._edge_types: list[str] = []
         """The default of each open graph."""
         self._attribute_names: dict[str, str] = {}
         self._attribute_class = "node"
-        self._collecting = ""
-        """The attribute of the open node that the text belongs to."""
+        self._collecting: tuple[dict[str, str], str] | None = None
+        """The attributes of the open node or edge, and the one that the text belongs to."""
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._text
@@ -90,6 +103,14 @@ class _Reader:
             case "data" if self._open[-2] == "node":
                 key = tag.get("key", "")
                 self._collect(self._attribute_names.get(key, key))
+            case "data" if self._open[-2] == "edge" and (column := self._edge_columns.get(tag.get("key", ""))):
+                self._edges[-1].attributes[column] = ""
+                self._collecting = self._edges[-1].attributes, column
+            case "attvalue" if self._open[-3:-1] == ["edge", "attvalues"]:
+                # A value that holds for a time only is not the edge's.
+                column = self._edge_columns.get(tag.get("for") or tag.get("id", ""))
+                if column and tag.keys().isdisjoint(("start", "end", "timestamp")):
+                    self._edges[-1].attributes[column] = tag.get("value", "")
             case "NodeLabel" if self._nodes and not self._nodes[-1].attributes["label"]:  # yEd's.
                 self._collect("label")
             case "attvalue" if self._open[-3:-1] == ["node", "attvalues"]:
@@ -100,10 +121,17 @@ class _Reader:
                 self._edge_types.append(tag.get("defaultedgetype") or tag.get("edgedefault") or "undirected")
             case "attributes":
                 self._attribute_class = tag.get("class", "node")
-            case "attribute" | "key" if tag.get("for", self._attribute_class) in ("node", "all"):
-                self._attribute_names[tag.get("id", "")] = (tag.get("title") or tag.get("attr.name", "")).lower()
+            case "attribute" | "key":
+                self._declare(tag)
             case "hyperedge":
                 self.refuse("it has a hyperedge, which does not say who links to whom")
+
+    def _declare(self, tag: dict[str, str]) -> None:
+        owner, name = tag.get("for", self._attribute_class), (tag.get("title") or tag.get("attr.name", "")).lower()
+        if owner in ("node", "all"):
+            self._attribute_names[tag.get("id", "")] = name
+        if owner in ("edge", "all") and plain(name) in EDGE_ATTRIBUTES:
+            self._edge_columns[tag.get("id", "")] = EDGE_ATTRIBUTES[plain(name)]
 
     def _edge(self, tag: dict[str, str]) -> None:
         if not self._edge_types or "source" not in tag or "target" not in tag:
@@ -113,25 +141,29 @@ class _Reader:
             kind = "directed" if tag["directed"].lower() in ("true", "1") else "undirected"
         if kind not in ("directed", "undirected", "mutual"):
             kind = self._edge_types[-1].lower()
-        line = self.parser.CurrentLineNumber
-        self.graph.add_edge(tag["source"], tag["target"], line, is_directed=kind in ("directed", "mutual"))
-        if kind == "mutual":
-            self.graph.add_edge(tag["target"], tag["source"], line)
+        attributes = {EDGE_ATTRIBUTES[name]: value for name, value in tag.items() if name in EDGE_ATTRIBUTES}
+        self._edges.append(_Edge(tag["source"], tag["target"], kind, self.parser.CurrentLineNumber, attributes))
 
     def _collect(self, attribute: str) -> None:
         if attribute in NAMING_ATTRIBUTES:
-            self._collecting = attribute
+            self._collecting = self._nodes[-1].attributes, attribute
             self._nodes[-1].attributes[attribute] = ""
 
     def _text(self, text: str) -> None:
         if self._collecting:
-            self._nodes[-1].attributes[self._collecting] += text
+            attributes, name = self._collecting
+            attributes[name] += text
 
     def _end(self, _: str) -> None:
-        self._collecting = ""
+        self._collecting = None
         name = self._open.pop()
         if name == "node":
             node = self._nodes.pop()
             self.graph.add_node(node.id, {key: text.strip() for key, text in node.attributes.items()}, node.line)
+        elif name == "edge":
+            source, target, kind, line, attributes = self._edges.pop()
+            self.graph.add_edge(source, target, attributes, line, is_directed=kind in ("directed", "mutual"))
+            if kind == "mutual":
+                self.graph.add_edge(target, source, attributes, line)
         elif name == "graph":
             self._edge_types.pop()

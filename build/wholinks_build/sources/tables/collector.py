@@ -1,25 +1,31 @@
 """Turns batches of links into parts of a raw graph, and accounts for every row."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from threading import Event, Lock
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.errors import InputError, quoted
-from wholinks_build.indexing.raw import LeftOut, PairFile, Part, RawGraph
+from wholinks_build.indexing.raw import UNRATED, LeftOut, PairFile, Part, RawGraph
+from wholinks_build.sources.tables.dates import DateColumns
+from wholinks_build.sources.tables.evidence_rows import EvidenceRows
 from wholinks_build.sources.tables.hosts import NOT_TEXT, Hosts
-from wholinks_build.sources.tables.interner import Numbers
+from wholinks_build.sources.tables.interner import Numbers, with_room
+from wholinks_build.sources.tables.lookup import Values
 from wholinks_build.sources.tables.table import Cells
-from wholinks_build.sources.tally import LOST, REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.sources.tally import LOST, OTHER_KINDS, REPEATED, UNKNOWN_KIND, WITHIN_ONE_HOST, WITHOUT_A_HOST
 from wholinks_build.work.arrays import save
 from wholinks_build.work.workers import Workers
+
+if TYPE_CHECKING:
+    from wholinks_build.sources.tables.evidence_keeper import Keeper
 
 Flags = NDArray[np.bool_]
 
@@ -42,6 +48,11 @@ class LinkRows:
     """The names of the two columns. Files that were joined end to end have them again among their rows."""
     direction: str = ""
     """Which columns these are, in the summary's words."""
+    unwanted: Mapping[str, Flags] = field(default_factory=dict)
+    """The rows that --kinds leaves out, by the summary's words."""
+    evidence: EvidenceRows | None = None
+    rated_by: str = UNRATED
+    ratings: Values | None = None
 
 
 class _Example(NamedTuple):
@@ -53,7 +64,7 @@ class _Example(NamedTuple):
 class Collector:
     """One thread's share. When its names outgrow `memory`, it saves them as a part and starts anew."""
 
-    def __init__(self, stem: Path, memory: int, marks_captures: bool) -> None:
+    def __init__(self, stem: Path, memory: int, marks_captures: bool, evidence: bool) -> None:
         self.parts: list[Part] = []
         self.rows = 0
         self.counts: Counter[str] = Counter()
@@ -61,6 +72,12 @@ class Collector:
         self.first_links: dict[str, _Example] = {}
         """By direction."""
         self._stem, self._marks_captures = stem, marks_captures
+        self.keeper: Keeper | None = None
+        if evidence:
+            from wholinks_build.sources.tables import evidence_keeper  # Nothing else here needs Arrow.
+
+            memory //= 2
+            self.keeper = evidence_keeper.Keeper(stem, memory)
         # Growing the table, and saving it, take as much again.
         self._largest = min(memory // 3, _LARGEST_TABLE)
         self._searched = 0
@@ -69,6 +86,8 @@ class Collector:
     def _begin(self) -> None:
         self._hosts = Hosts()
         self._captured: list[Numbers] = []
+        self._ratings = np.zeros(0, np.uint32)
+        self._rated_by: set[str] = set()
         self._seen = np.zeros(0, np.uint64)
         self._pairs = Path(f"{self._stem}-{len(self.parts)}.pairs")
 
@@ -80,6 +99,8 @@ class Collector:
             self._add_links(order, rows, sources, self._number(rows.targets, rows))
         if self._hosts.size > self._largest:
             self.flush()
+        elif self.keeper and self.keeper.is_full:
+            self.keeper.flush(self._hosts)
 
     def _number(self, cells: Cells, rows: LinkRows) -> Numbers:
         numbers = self._hosts.number(cells)
@@ -106,18 +127,30 @@ class Collector:
         if rows.lost is not None:
             leave_out(LOST, rows.lost)
         leave_out(WITHOUT_A_HOST, np.minimum(sources, targets) < 0)
+        for kind, flags in rows.unwanted.items():
+            leave_out(kind, flags & (sources != targets))
         pairs = np.stack((sources, targets), axis=1)
         self._hosts.keep(_where(used, pairs).ravel())
         if self._marks_captures:
             self._captured.append(sources[sources == targets])
         leave_out(WITHIN_ONE_HOST, sources == targets)
         pairs = _where(used, pairs)
-        if rows.direction and rows.direction not in self.first_links and len(pairs):
-            self.first_links[rows.direction] = _example(order, rows, int(used.argmax()))
+        if len(pairs):
+            self._add_details(order, rows, pairs, used)
         with self._pairs.open("ab") as file:
             file.write(pairs.ravel().data)
         if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
             self._look_for_a_repeat(order, rows, pairs, used)
+
+    def _add_details(self, order: int, rows: LinkRows, pairs: Numbers, used: Flags) -> None:
+        if rows.direction and rows.direction not in self.first_links:
+            self.first_links[rows.direction] = _example(order, rows, int(used.argmax()))
+        self._rated_by.add(rows.rated_by)
+        if rows.ratings is not None:
+            self._ratings = with_room(self._ratings, int(pairs.max()) + 1)
+            np.maximum.at(self._ratings, pairs[:, 0], rows.ratings[used].astype(np.uint32))
+        if self.keeper and rows.evidence:
+            self.keeper.add(order, rows.evidence, np.flatnonzero(used), pairs, rows.place)
 
     def _look_for_a_repeat(self, order: int, rows: LinkRows, pairs: Numbers, used: Flags) -> None:
         self._searched += len(pairs)
@@ -134,13 +167,19 @@ class Collector:
             self.examples[kind] = _example(order, rows, row)
 
     def flush(self) -> None:
+        if self.keeper:
+            self.keeper.flush(self._hosts)
         names = self._hosts.names()
         if len(names.text):
             self._pairs.touch()
             captured = self._pairs.with_suffix(".captured") if self._marks_captures else None
             if captured:
                 save(captured, np.concatenate([np.zeros(0, np.int32), *self._captured]))
-            self.parts.append(Part((names.save(self._pairs.with_suffix("")),), (PairFile(self._pairs),), captured))
+            ratings = self._pairs.with_suffix(".ratings") if len(self._ratings) else None
+            if ratings:
+                save(ratings, with_room(self._ratings, len(names))[: len(names)])
+            stem, rated_by = names.save(self._pairs.with_suffix("")), frozenset(self._rated_by)
+            self.parts.append(Part((stem,), (PairFile(self._pairs),), captured, ratings=ratings, rated_by=rated_by))
         self._begin()
 
 
@@ -154,7 +193,12 @@ def _where(flags: Flags, pairs: Numbers) -> Numbers:
 
 
 def collect(
-    batches: Iterator[Callable[[], LinkRows]], size: int, workers: Workers, stem: Path, marks_captures: bool = False
+    batches: Iterator[Callable[[], LinkRows]],
+    size: int,
+    workers: Workers,
+    stem: Path,
+    evidence: bool,
+    marks_captures: bool = False,
 ) -> list[Collector]:
     """Each thread takes the next batch when it is free. `size` is about how many bytes the batches come from.
 
@@ -163,7 +207,7 @@ def collect(
     local = isinstance(workers.executor, ThreadPoolExecutor)
     most_threads = workers.jobs if local else _THREADS_BESIDE_A_CLUSTER
     threads = max(1, min(most_threads, size // _FEWEST_BYTES_A_THREAD))
-    collectors = [Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures) for n in range(threads)]
+    collectors = [Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures, evidence) for n in range(threads)]
     turn, stop, orders = Lock(), Event(), count()
     failures: dict[int, Exception] = {}
 
@@ -192,6 +236,14 @@ def collect(
     return collectors
 
 
+def hand_over(collectors: list[Collector], dates: DateColumns, graph: RawGraph) -> None:
+    graph.parts += [part for collector in collectors for part in collector.parts]
+    if keepers := [collector.keeper for collector in collectors if collector.keeper]:
+        from wholinks_build.sources.tables.evidence_keeper import finish_all
+
+        finish_all(keepers, dates, graph)
+
+
 def account(collectors: list[Collector], graph: RawGraph) -> None:
     def example(kind: str) -> str:
         examples = [each.examples[kind] for each in collectors if kind in each.examples]
@@ -199,7 +251,7 @@ def account(collectors: list[Collector], graph: RawGraph) -> None:
 
     graph.rows += sum(each.rows for each in collectors)
     graph.repeat_example = example(REPEATED)
-    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST):
+    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST, OTHER_KINDS, UNKNOWN_KIND):
         if found := sum(each.counts[kind] for each in collectors):
             graph.left_out[kind] = LeftOut(found, example(kind))
     first_links: dict[str, str] = {}

@@ -6,9 +6,10 @@ Names decide the direction. Only a table without a header is taken to run from l
 import re
 from dataclasses import dataclass
 
-from wholinks.errors import quoted
+from wholinks.errors import InputError, quoted
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tables import advertools
+from wholinks_build.sources.tables.evidence_columns import KIND_ROLES, EvidenceColumns, evidence_columns
 from wholinks_build.sources.tables.head import (
     LINK,
     PAGE,
@@ -22,6 +23,7 @@ from wholinks_build.sources.tables.head import (
 )
 from wholinks_build.sources.tables.looks import what_it_looks_like
 from wholinks_build.sources.tables.plausible import holds_links
+from wholinks_build.sources.tables.ratings import RatingColumn, rating_column
 from wholinks_build.sources.tables.table import HEAD_ROWS, Layout, Table
 
 # In the order in which they are trusted: a link that came back may keep the date on which it was lost.
@@ -37,7 +39,7 @@ _NO_DIRECTION = "its header does not say which way the links run"
 @dataclass(frozen=True)
 class LinkColumns:
     layout: Layout
-    """It wants the source, then the target if there is one, then the column that marks lost links, if any."""
+    """It wants the source, the target if there is one, evidence and ratings, and last any marks of lost links."""
     has_target: bool
     lost: str | None
     """That column's plain name."""
@@ -47,11 +49,18 @@ class LinkColumns:
     """The first row was passed over for its looks alone."""
     joined: bool
     """A target's cell holds all the links of its page."""
+    evidence: EvidenceColumns
+    """Those of its columns that the options need."""
+    offers: list[str]
+    """What evidence the table has, in the summary's words."""
+    rating: RatingColumn | None
+
+    def name(self, at: int) -> str:
+        header = self.layout.header
+        return quoted(header[at]) if header and header[at] else f"column {at + 1}"
 
     def __str__(self) -> str:
-        header = self.layout.header
-        ends = self.layout.wanted[: 2 if self.has_target else 1]
-        source, *target = (quoted(header[at]) if header and header[at] else f"column {at + 1}" for at in ends)
+        source, *target = map(self.name, self.layout.wanted[: self.layout.ends])
         return f"from {source} to {target[0] if target else '--target'}"
 
 
@@ -76,15 +85,27 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
     if not options.columns and _is_undirected(head):
         raise head.refusal("its edges are undirected, so it does not say who links to whom")
     lost = None if options.keep_lost else next((name for name in _LOST + _STATE if name in head.names), None)
-    wanted = [*ends, head.names.index(lost)] if lost else ends
+    found = evidence_columns(head, ends, has_urls=not (table.columns or options.names))
+    if options.kinds and not found.knows_kinds:
+        raise InputError(
+            f"{head.label}: it does not say which kind each link is, so --kinds cannot choose among them. "
+            "Leave --kinds out, or give the table a column `kind` that holds link, resource or redirect."
+        )
+    evidence = found if options.evidence else found.only(KIND_ROLES if options.kinds else ())
+    rating = rating_column(head, ends)
+    wanted = [*ends, *sorted(set(evidence.roles.values())), *([rating.at] if rating else [])]
+    wanted += [head.names.index(lost)] if lost else []
     sample = head.column(ends[0])
     return LinkColumns(
-        head.layout(wanted),
+        head.layout(wanted, len(ends)),
         has_target=len(ends) == 2,
         lost=lost,
         numbered=bool(sample) and all(map(is_number, sample)),
         doubtful_header=bool(chosen and head.header and not head.is_known),
         joined=len(ends) == 2 and (advertools.LINKS in head.names or advertools.joins_links(head.column(ends[1]))),
+        evidence=evidence,
+        offers=found.in_words,
+        rating=rating,
     )
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from wholinks_build.sources.limits import LONGEST_LINE
 from wholinks_build.sources.tables.head import count_link_ends
-from wholinks_build.sources.tables.splitter import SPACES, QuoteError, allows_quotes, lines_are_rows, split
+from wholinks_build.sources.tables.splitter import SPACES, QuoteError, allows_quotes, lines_are_rows, split, unquote
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Layout, Rows, Table
 from wholinks_build.sources.tables.text import NEWLINE, Block, after_last_line, blocks, refuse_long_lines, without_lines
 
@@ -59,9 +59,9 @@ def delimited_table(
     return Table(label, head.rows, batches, columns, spaced=delimiter == SPACES)
 
 
-def tab_separated(block: Block) -> Rows:
-    """Two columns and nothing else."""
-    return split(block, "\t", Layout(skip=0, wanted=(0, 1), width=2, header=None), quoting=False)
+def tab_separated(block: Block, width: int) -> Rows:
+    """So many columns and nothing else."""
+    return split(block, "\t", Layout(skip=0, wanted=tuple(range(width)), width=width, header=None), quoting=False)
 
 
 def _rows(block: Block, delimiter: str, layout: Layout, lenient: bool) -> Rows:
@@ -71,7 +71,9 @@ def _rows(block: Block, delimiter: str, layout: Layout, lenient: bool) -> Rows:
         if not lines_are_rows(block, delimiter, layout.width):
             with suppress(QuoteError):
                 return split(block, delimiter, layout, quoting=True)
-        quoting = False
+        rows = split(block, delimiter, layout, quoting=False, lenient=lenient)
+        unquote(rows, layout)
+        return rows
     return split(block, delimiter, layout, quoting, lenient)
 
 

@@ -118,8 +118,15 @@ class Head:
     def column(self, at: int) -> list[str]:
         return [row[at] for row in self.rows if at < len(row) and row[at].strip()]
 
-    def layout(self, wanted: Sequence[int]) -> Layout:
-        return Layout(self.skip, tuple(wanted), max(self.width, max(wanted) + 1), self.header)
+    def layout(self, wanted: Sequence[int], ends: int = 2) -> Layout:
+        return Layout(self.skip, tuple(wanted), max(self.width, max(wanted) + 1), self.header, ends)
+
+    def find(
+        self, names: Sequence[str], taken: Sequence[int], fits: Callable[[list[str]], bool] | None = None
+    ) -> int | None:
+        """The column with the first of these plain names that is not taken, and whose filled cells fit."""
+        found = (self.names.index(name) for name in names if name in self.names)
+        return next((at for at in found if at not in taken and (fits is None or fits(self.column(at)))), None)
 
     def pick(self, name: str) -> int:
         exact = [at for at, own in enumerate(self.header or ()) if own == name.strip()]

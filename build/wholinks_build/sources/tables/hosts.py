@@ -27,19 +27,19 @@ _PLACEHOLDERS = {"NA", "NULL", "None", "NaN", "Total", "Totals", "TOTAL"}
 _BREAK_IN_URL = re.compile(r"[\t\r\n](?!https?:)", re.I)
 # A word holds 8 bytes, which are tested all at once.
 _EACH_BYTE, _TOP_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
-_HTTP, _HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
-_SEVEN_BYTES = np.uint64((1 << 56) - 1)
+HTTP, HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
+SEVEN_BYTES = np.uint64((1 << 56) - 1)
 _HYPHEN, _DOT, _SLASH, _ZERO, _NINE, _UNDERSCORE, _A, _Z = b"-./09_az"
 
 
-def _byte_set(members: bytes) -> NDArray[np.bool_]:
+def byte_set(members: bytes) -> NDArray[np.bool_]:
     return np.isin(np.arange(256), list(members))
 
 
-_ALPHANUMERIC = _byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
-_IN_LABEL = _byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789_-")
-_ENDS_AUTHORITY = _byte_set(b"/\\?#")
-_BLANK = _byte_set(b" \t\r")
+_ALPHANUMERIC = byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
+_IN_LABEL = byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789_-")
+_ENDS_AUTHORITY = byte_set(b"/\\?#")
+_BLANK = byte_set(b" \t\r")
 
 
 def host_in(cell: str) -> str | None:
@@ -91,10 +91,11 @@ class Hosts:
         """Only hosts that were kept are in `names`."""
         self._kept[hosts.astype(np.intp)] = True
 
-    def names(self) -> NameTable:
-        """Reversed, by number. A number that is no kept host has an empty name."""
-        keys = self._keys.strings()
-        lengths = np.where(self._kept[: len(keys)], keys.stops - keys.starts, 0)
+    def names(self, numbers: Numbers | None = None) -> NameTable:
+        """Reversed, for those numbers or for all. A number that is no kept host has an empty name."""
+        chosen = slice(self._keys.count) if numbers is None else numbers
+        keys = self._keys.chosen(chosen)
+        lengths = np.where(self._kept[chosen], keys.stops - keys.starts, 0)
         offsets = offsets_of(lengths)
         text = np.empty(offsets[-1], np.uint8)
         reverse_labels(frozen(keys.data), keys.starts, lengths, text, offsets)
@@ -143,9 +144,9 @@ def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bo
         if to_hosts:
             word = words[np.uint64(start)]
             scheme_length = 0
-            if word == _HTTPS:
+            if word == HTTPS:
                 scheme_length = 8
-            elif (word & _SEVEN_BYTES) == _HTTP:
+            elif (word & SEVEN_BYTES) == HTTP:
                 scheme_length = 7
             name = end = min(stop, start + scheme_length)
             step = 8

@@ -62,7 +62,10 @@ class Interner:
         return numbers
 
     def strings(self, first: int = 0) -> Cells:
-        places = self._places[first : self.count]
+        return self.chosen(slice(first, self.count))
+
+    def chosen(self, numbers: Numbers | slice) -> Cells:
+        places = self._places[numbers]
         starts = 8 * places + 8
         return Cells(self._arena.view(np.uint8), starts, starts + (self._arena[places] & _LOWER).view(np.int64))
 

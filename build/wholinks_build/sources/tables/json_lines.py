@@ -21,22 +21,23 @@ def json_table(first: bytes, chunks: Iterator[bytes], label: str) -> Table:
     objects = [found for _, found in _objects(Block(whole, label, 1, 0))]
     # Any value of a key shows its type.
     samples = {key: value for found in objects for key, value in found.items() if value is not None}
+    samples |= {key: value for found in objects for key, value in found.items() if isinstance(value, float)}
     keys = list(dict.fromkeys(key for found in objects for key in found))
 
     def batches(layout: Layout) -> Iterator[Batch]:
         types = {keys[at]: type(samples.get(keys[at], "")) for at in layout.wanted}
-        return (partial(_rows, block, types) for block in blocks(chain([first], chunks), label))
+        return (partial(_rows, block, types, layout.ends) for block in blocks(chain([first], chunks), label))
 
     return Table(
         label, [keys, *([cell_text(found.get(key)) for key in keys] for found in objects)], batches, named=True
     )
 
 
-def _rows(block: Block, types: dict[str, type]) -> Rows:
+def _rows(block: Block, types: dict[str, type], ends: int) -> Rows:
     import pyarrow as pa
     from pyarrow import json as arrow_json
 
-    arrow_types = {int: pa.int64(), bool: pa.bool_()}
+    arrow_types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     schema = pa.schema({key: arrow_types.get(kind, pa.string()) for key, kind in types.items()})
     # Arrow takes only values of one type, and names no line. What it refuses is read again below.
     with suppress(pa.ArrowException):
@@ -49,11 +50,18 @@ def _rows(block: Block, types: dict[str, type]) -> Rows:
             return Rows([Cells.from_arrow(table[key]) for key in types], block.place)
     objects = list(_objects(block))
     for line, found in objects:
-        for key in types:
+        for key in islice(types, ends):
             if isinstance(found.get(key), list | dict):
                 raise InputError(f"{block.place(line)}: {quoted(key)} holds several values. Write one link a line.")
-    rows = [[cell_text(found.get(key)) for key in types] for _, found in objects]
-    return Rows.of(rows, range(len(types)), lambda row: block.place(objects[row][0]))
+    columns = [Cells.with_nulls([_text(found.get(key)) for _, found in objects]) for key in types]
+    return Rows(columns, lambda row: block.place(objects[row][0]))
+
+
+def _text(value: object) -> str | None:
+    """A list is one of words, as a `rel` may be."""
+    if isinstance(value, list):
+        return " ".join(map(cell_text, value))
+    return None if value is None or isinstance(value, dict) else cell_text(value)
 
 
 def _objects(block: Block) -> Iterator[tuple[int, dict[str, Any]]]:

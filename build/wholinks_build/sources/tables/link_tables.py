@@ -1,14 +1,15 @@
 """Reads link lists of every format into a raw graph."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from wholinks.backlinks import KIND_CODES
 from wholinks.errors import InputError, quoted
 from wholinks.typed import require_host
 from wholinks_build.indexing.raw import RawGraph
@@ -16,13 +17,19 @@ from wholinks_build.sources.finding import find
 from wholinks_build.sources.members import Member
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tables.advertools import one_link_a_row
-from wholinks_build.sources.tables.collector import LinkRows, account, collect
+from wholinks_build.sources.tables.collector import LinkRows, account, collect, hand_over
 from wholinks_build.sources.tables.columns import LinkColumns, link_columns, node_columns
+from wholinks_build.sources.tables.dates import DateColumn, DateColumns
+from wholinks_build.sources.tables.evidence_columns import KIND_ROLES
+from wholinks_build.sources.tables.evidence_rows import EvidenceReader
 from wholinks_build.sources.tables.head import NoColumnsError
 from wholinks_build.sources.tables.ids import IdNames, as_ids
+from wholinks_build.sources.tables.lookup import Lookup
 from wholinks_build.sources.tables.lost import lost_rows
 from wholinks_build.sources.tables.sniffing import tables
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Cells, Rows, Table
+from wholinks_build.sources.tables.values import rating_of
+from wholinks_build.sources.tally import OTHER_KINDS, UNKNOWN_KIND
 from wholinks_build.work.progress import progress
 from wholinks_build.work.workers import Workers
 
@@ -31,16 +38,18 @@ LinkBatch = Callable[[], LinkRows]
 
 def read_lists(
     members: list[Member], options: SourceOptions, workers: Workers, folder: Path, graph: RawGraph, allow_empty: bool
-) -> None:
+) -> list[str]:
+    """Gives what evidence the lists have, in the summary's words."""
     if not members:
-        return
+        return []
     size = sum(member.size for member in members)
     with progress("Reading links", size) as bar:
         reader = _Reader(options, folder, graph.notes, allow_empty, bar.update)
         with closing(reader.batches(members)) as batches:
-            collectors = collect(batches, size, workers, folder / "list")
-    graph.parts += [part for collector in collectors for part in collector.parts]
+            collectors = collect(batches, size, workers, folder / "list", options.evidence)
     account(collectors, graph)
+    hand_over(collectors, reader.dates, graph)
+    return reader.offers
 
 
 class _Refusal(NamedTuple):
@@ -55,6 +64,8 @@ class _Reader:
     notes: list[str]
     allow_empty: bool
     advance: Callable[[int], object]
+    dates: DateColumns = field(default_factory=DateColumns)
+    offers: list[str] = field(default_factory=list)
 
     def batches(self, members: list[Member]) -> Generator[LinkBatch, None, None]:
         names = None
@@ -103,9 +114,22 @@ class _Reader:
             self._note(f"Taken as a header in {table.label}: {quoted(', '.join(columns.layout.header or ()))}.")
         if columns.has_target and self.options.target:
             self._note("--target was not applied to lists that have a target column.")
-        target = None if columns.has_target else Cells.of([require_host(self.options.target or "")])
+        self._note_evidence(columns)
+        dated = sorted({at for role, at in columns.evidence.roles.items() if role in ("first", "last")})
+        dates = {at: self.dates.add(f"{columns.name(at)} of {table.label}") for at in dated}
+        reader = _LinkReader(columns, self.options, names, dates)
         for batch in table.batches(columns.layout):
-            yield partial(_links, batch, columns, names, target)
+            yield partial(reader.links, batch)
+
+    def _note_evidence(self, columns: LinkColumns) -> None:
+        self.offers.extend(columns.offers)
+        evidence = columns.evidence
+        if self.options.kinds and not evidence.roles.keys() & set(KIND_ROLES):
+            self._note("A list of backlinks that has no column for their kind counts as all of the kind link.")
+        if self.options.evidence and columns.offers:
+            urls = columns.layout.wanted[: evidence.url_ends] if evidence.shows_urls else ()
+            places = sorted({*urls, *evidence.roles.values()})
+            self._note(f"Evidence is read from {', '.join(map(columns.name, places))}.")
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
@@ -122,16 +146,43 @@ def _declared(nodes: list[Rows]) -> Iterator[LinkBatch]:
     return (partial(LinkRows, rows.columns[1], None, rows.place) for rows in nodes)
 
 
-def _links(batch: Batch, columns: LinkColumns, names: IdNames | None, target: Cells | None) -> LinkRows:
-    rows = one_link_a_row(batch()) if columns.joined else batch()
-    ends = rows.columns[: 2 if columns.has_target else 1]
-    if names:
-        ends = [names.named(rows, at) for at in range(len(ends))]
-    elif columns.numbered:
-        ends = [as_ids(cells) for cells in ends]
-    if target is not None:
-        ends.append(target.take(np.zeros(len(ends[0]), np.int64)))
-    layout = columns.layout
-    header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
-    lost = lost_rows(rows, columns.lost) if columns.lost else None
-    return LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns))
+class _LinkReader:
+    """Of one table, for any thread."""
+
+    def __init__(
+        self, columns: LinkColumns, options: SourceOptions, names: IdNames | None, dates: Mapping[int, DateColumn]
+    ) -> None:
+        self._columns, self._options, self._names = columns, options, names
+        self._target = None if columns.has_target else Cells.of([require_host(options.target or "")])
+        self._evidence, self._ratings = EvidenceReader(columns.evidence, dates), Lookup(rating_of)
+
+    def links(self, batch: Batch) -> LinkRows:
+        columns, options, layout = self._columns, self._options, self._columns.layout
+        rows = batch()
+        if columns.joined:
+            joined = [at for role, at in columns.evidence.roles.items() if role in ("anchor", "nofollow")]
+            rows = one_link_a_row(rows, map(layout.wanted.index, joined))
+        ends, cells = self._ends(rows), dict(zip(layout.wanted, rows.columns, strict=True))
+        header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
+        lost = lost_rows(rows, columns.lost) if columns.lost else None
+        links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns))
+        if columns.rating:
+            links = replace(links, rated_by=columns.rating.ranking, ratings=self._ratings(cells[columns.rating.at]))
+        if options.kinds or options.evidence:
+            kinds = self._evidence.kinds(cells, len(ends[0]))
+            if options.kinds:
+                is_wanted = np.array([kind in options.kinds for kind in KIND_CODES])
+                links = replace(links, unwanted={UNKNOWN_KIND: kinds == 0, OTHER_KINDS: ~is_wanted[kinds]})
+            if options.evidence:
+                links = replace(links, evidence=self._evidence.rows(cells, ends, kinds))
+        return links
+
+    def _ends(self, rows: Rows) -> list[Cells]:
+        ends = rows.columns[: self._columns.layout.ends]
+        if self._names:
+            ends = [self._names.named(rows, at) for at in range(len(ends))]
+        elif self._columns.numbered:
+            ends = [as_ids(cells) for cells in ends]
+        if self._target is not None:
+            ends.append(self._target.take(np.zeros(len(ends[0]), np.int64)))
+        return ends

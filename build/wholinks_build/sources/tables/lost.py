@@ -9,10 +9,10 @@ from wholinks.errors import InputError, quoted
 from wholinks_build.sources.tables.head import plain
 from wholinks_build.sources.tables.interner import Interner
 from wholinks_build.sources.tables.table import Rows
+from wholinks_build.sources.tables.values import FALSE, TRUE
 
-# Spreadsheets write truth values in their own language.
-_NO = "false|f|no|n|0+|falsch|faux|falso|onwaar|falskt?|fałsz|ложь|nein|non|na|nan|nat|null|none|live|active|new|"
-_YES = "true|t|yes|y|x|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина|ja|oui|lost|deleted|removed"
+_NO = f"{FALSE}|na|nan|nat|null|none|live|active|new|"
+_YES = f"{TRUE}|lost|deleted|removed"
 
 
 def lost_rows(rows: Rows, column: str) -> NDArray[np.bool_]:

@@ -32,6 +32,7 @@ class QuoteError(InputError):
 class _Dialect(NamedTuple):
     delimiter: int
     width: int
+    ends: int
     has_header: bool
     refuses_wider_rows: bool
     empties_wider_rows: bool
@@ -60,7 +61,9 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
     quotes = places_of(data, b'"') if quoting else separators[:0]
     has_header = layout.header is not None
     refuses_wider_rows = allows_quotes(delimiter) and (delimiter != "\t" or has_header)
-    dialect = _Dialect(ord(delimiter[0]), layout.width, has_header, refuses_wider_rows and not lenient, lenient)
+    dialect = _Dialect(
+        ord(delimiter[0]), layout.width, layout.ends, has_header, refuses_wider_rows and not lenient, lenient
+    )
     row_starts = np.empty(block.line_count, np.int64)
     starts, stops = np.empty((2, len(layout.wanted), block.line_count), np.int64)
     count, fault, width = _split(data, separators, quotes, dialect, np.array(layout.wanted), row_starts, starts, stops)
@@ -77,6 +80,17 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
         )
     bare = not any(sign.encode() in block.text for sign in "/\r " if sign != delimiter)
     return Rows([Cells(data, starts[at, :count], stops[at, :count], bare) for at in range(len(starts))], place)
+
+
+def unquote(rows: Rows, layout: Layout) -> None:
+    """For rows that were split without quoting: takes the quotes off each cell that is quoted whole, in place."""
+    done: dict[int, Cells] = {}
+    for at, cells in zip(layout.wanted, rows.columns, strict=True):
+        if at in done:
+            cells.starts[:], cells.stops[:] = done[at].starts, done[at].stops
+        else:
+            _unquote(cells.data, cells.starts, cells.stops)
+            done[at] = cells
 
 
 def _separators(delimiter: str) -> bytes:
@@ -163,7 +177,7 @@ def _split(
             if cell < width and not (is_emptied and column):
                 start, stop = cell_starts[np.uint64(cell)], cell_stops[np.uint64(cell)]
             starts[column, np.uint64(rows)], stops[column, np.uint64(rows)] = start, stop
-            is_link_end = column < 2
+            is_link_end = column < dialect.ends
             if spans_lines and is_link_end:
                 is_malformed |= _holds_rows(data[start:stop], dialect.delimiter)
         if spans_lines and is_malformed:
@@ -174,6 +188,24 @@ def _split(
             return rows, _TOO_WIDE, width
         rows += 1
     return rows, _NO_FAULT, 0
+
+
+@kernel
+def _unquote(data: Bytes, starts: Offsets, stops: Offsets) -> None:
+    for row in range(len(starts)):
+        start, closing = starts[row], stops[row] - 1
+        if closing > start and data[closing] == _RETURN:
+            closing -= 1
+        if closing <= start or data[start] != _QUOTE or data[closing] != _QUOTE:
+            continue
+        at, is_plain = start + 1, True
+        while at < closing and (data[np.uint64(at)] != _QUOTE or data[np.uint64(at + 1)] == _QUOTE):
+            is_doubled = data[np.uint64(at)] == _QUOTE
+            is_plain &= not is_doubled
+            at += 1 + is_doubled
+        if at == closing:
+            starts[row] = start + 1
+            stops[row] = closing if is_plain else _unescape(data, start + 1, closing, closing + 1)
 
 
 @kernel

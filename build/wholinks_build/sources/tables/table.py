@@ -1,10 +1,11 @@
 """What every format of link list is read into."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, offsets_of
 
@@ -22,12 +23,18 @@ class Cells:
     stops: Offsets
     bare: bool = False
     """No cell holds a URL's path or a space, so there is nothing to cut off."""
+    nulls: NDArray[np.bool_] | None = None
+    """Where the format tells a cell that is not there from an empty one. Such a cell is empty too."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Cells":
         encoded = [text.encode(errors="replace") for text in texts]
         offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         return cls(np.frombuffer(b"".join([*encoded, PADDING]), np.uint8), offsets[:-1], offsets[1:])
+
+    @classmethod
+    def with_nulls(cls, texts: Sequence[str | None]) -> "Cells":
+        return replace(cls.of([text or "" for text in texts]), nulls=np.array([text is None for text in texts], bool))
 
     @classmethod
     def from_arrow(cls, column: Any) -> "Cells":
@@ -38,7 +45,8 @@ class Cells:
         texts = texts.cast(pa.large_binary())
         _, offsets, data = (texts.fill_null(b"") if texts.null_count else texts).buffers()
         offsets = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1].copy()
-        return cls(np.frombuffer(b"".join([data or b"", PADDING]), np.uint8), offsets[:-1], offsets[1:])
+        nulls = texts.is_null().to_numpy(zero_copy_only=False) if texts.null_count else None
+        return cls(np.frombuffer(b"".join([data or b"", PADDING]), np.uint8), offsets[:-1], offsets[1:], nulls=nulls)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -46,8 +54,13 @@ class Cells:
     def __getitem__(self, row: int) -> str:
         return self.data[self.starts[row] : self.stops[row]].tobytes().decode(errors="replace")
 
+    def texts(self, errors: str = "replace") -> list[str]:
+        data, places = self.data.data, zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        return [str(data[start:stop], "utf-8", errors) for start, stop in places]
+
     def take(self, rows: Any) -> "Cells":
-        return Cells(self.data, self.starts[rows], self.stops[rows], self.bare)
+        nulls = None if self.nulls is None else self.nulls[rows]
+        return Cells(self.data, self.starts[rows], self.stops[rows], self.bare, nulls)
 
     @property
     def words(self) -> Any:
@@ -75,6 +88,8 @@ class Layout:
     wanted: tuple[int, ...]
     width: int
     header: Sequence[str] | None
+    ends: int = 2
+    """So many of the wanted columns, from the first on, hold hosts or ids."""
 
 
 Batch = Callable[[], Rows]
