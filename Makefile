@@ -53,7 +53,7 @@ bench: $(VENV)/.bench ## Measure against the peers; BENCH="build questions" pick
 	cd tests && $(foreach name,$(or $(BENCH),build tables archives pagerank layouts questions browser features),python -m bench.$(name) &&) true
 
 fuzz: $(VENV)/.fuzz ## Fuzz the parsers for SECONDS each
-	cd tests && for target in manifest directory chunks names; do python -m fuzz $$target $(or $(SECONDS),180) || exit; done
+	cd tests && for target in manifest directory chunks evidence names; do python -m fuzz $$target $(or $(SECONDS),180) || exit; done
 
 docs: $(VENV)/.installed ## Write docs/commands.md from the help
 	python tools/command_reference.py >docs/commands.md

@@ -5,6 +5,7 @@ zstd is replaced by a transcript of what it is asked to do. Its version is part 
 
 import hashlib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ import zstandard
 
 from support.graphs import files_in, write_links
 from wholinks_build import build_index
+from wholinks_build.csr.evidence_files import EvidenceFiles
 from wholinks_build.csr.files import IndexFiles
+from wholinks_build.shards.evidence import Evidence
 from wholinks_build.shards.graph import DataSettings, write_graph, write_suffixes
 from wholinks_build.work.workers import start_workers
 
@@ -21,6 +24,7 @@ PINNED = {
     "small": ("2a916bd0db61550a", "fc52827fa5634983"),
     "cut": ("47a77a30b5d279ec", "a34122a8158ac163"),
     "large": ("9b619db53feb9e13", "fa5d591e5c48b32b"),
+    "evidence": ("0bc1c39945ce247a", "3b94e18230e25e9b"),
     "suffixes": ("23e0f687be34efbe", "6b560d2766a67ee9"),
 }
 RULES = ["ck.!www", "ck.*", "com", "uk", "uk.co"]
@@ -59,6 +63,13 @@ def links_among(hosts):
 def write(case, folder, monkeypatch):
     if case == "suffixes":
         return write_suffixes(RULES, ".bin", folder / "site")
+    if case == "evidence":
+        stored = Path(__file__).parents[1] / "fixtures" / "evidence-1" / "index"
+        index = IndexFiles.open(stored)
+        with start_workers() as workers:
+            (folder / "site").mkdir()
+            evidence = Evidence.of(EvidenceFiles.open(stored), [index], RULES, workers, folder)
+            return write_graph(index, DataSettings(100_000, ".bin"), evidence, workers, folder / "site")["data"]
     links = write_links(folder / "links.tsv", links_among(510_000 if case == "large" else 5000))
     build_index(links, folder / "index", rank_by="indegree", top=3000 if case == "cut" else None)
     index = IndexFiles.open(folder / "index")

@@ -9,6 +9,7 @@ import pytest
 
 import wholinks
 from support.graphs import neighbours, read_links, run, write_links
+from support.plain_backlinks import check_site, distinct, read_rows, rows_of
 from wholinks_build import Index, build_site
 
 STORED = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -73,3 +74,14 @@ def test_a_later_format_is_refused_by_its_number_and_later_members_are_passed_ov
     write(manifest | {"wholinks": 2})
     with pytest.raises(wholinks.DataError, match="format 2"):
         wholinks.open(site)
+
+
+@pytest.mark.parametrize("name", ["site", "index"])
+def test_stored_evidence_answers_and_is_a_source(tmp_path, name):
+    stored = STORED.parent / "evidence-1"
+    build_site(stored / name, tmp_path / "site", evidence=True)
+    backlinks = distinct(read_rows(stored / "backlinks.csv"))
+    for site in map(wholinks.open, (stored / "site", tmp_path / "site")):
+        check_site(site, {each: dates for each, dates in backlinks.items() if each.target != "shop.com"})
+        assert rows_of(site.targets("shop.com")) == [("https://shop.com/0", 1, 502), ("https://shop.com/1", 1, 501)]
+        assert len(site.backlinks("shop.com")) == 1000

@@ -4,15 +4,18 @@ import random
 import zipfile
 from binascii import crc32
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 import wholinks
 from hosting.versions import HOSTS, HUB, LINKERS, copy_of
 from support.graphs import files_in, run
+from support.plain_backlinks import random_rows, write_rows
 from wholinks.errors import DataError, WholinksError
+from wholinks.format.layout import TABLES
 from wholinks.format.manifest import builds_of, dump_manifest, stream_files
+from wholinks_build import build_site
 from wholinks_build.hosting.verify import verify
 
 CORRUPTIONS = 1000
@@ -120,6 +123,32 @@ def test_a_bad_chunk_is_found_even_under_a_right_checksum(old_site, tmp_path, st
         build["streams"][stream]["crc32"][0] = crc32(damaged)
         (site / "wholinks.json").write_bytes(dump_manifest(manifest))
         assert "unsound" in str(verify(site))
+
+
+def test_damage_to_evidence_gives_no_wrong_answer_and_is_found(tmp_path):
+    rows, site, chance = random_rows(4, 40, 900), tmp_path / "site", random.Random(8)
+    build_site(write_rows(tmp_path / "rows.csv", rows), site, evidence=True)
+    ((hub, _),) = Counter(backlink.target for backlink, *_ in rows).most_common(1)
+
+    def answers():
+        graph = wholinks.open(site)
+        asked = graph.inbound, graph.outbound, graph.backlinks, graph.anchors, graph.targets
+        return [ask(hub, level=level).results for ask in asked for level in ("host", "domain")]
+
+    sound, manifest = answers(), wholinks.open(site).manifest
+    build = builds_of(manifest["releases"][0])[0]
+    for stream in ("tables", "offsets", *TABLES):
+        file = stream_files(build, stream)[0]
+        content = (site / file.name).read_bytes()
+        for damaged in flip(content, chance), cut(content, chance), content[:-1] + bytes([content[-1] ^ 1]):
+            with replaced(site / file.name, damaged):
+                assert is_found(site), stream
+                with suppress(DataError):
+                    assert answers() == sound, stream
+        build["streams"][stream]["crc32"][0] = crc32(damaged)
+        with replaced(site / file.name, damaged), replaced(site / "wholinks.json", dump_manifest(manifest)):
+            assert "unsound" in str(verify(site)), stream
+        build["streams"][stream]["crc32"][0] = file.crc32
 
 
 def test_damage_to_a_zip_is_found(old_site, tmp_path):

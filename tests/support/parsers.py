@@ -11,6 +11,7 @@ from wholinks.drivers.driver import Driver
 from wholinks.engine.asking import ask
 from wholinks.fetch.places import Place
 from wholinks.format.chunks import Leaf, Root, decode
+from wholinks.format.evidence import Tables
 from wholinks.format.fields import open_frame
 from wholinks.format.manifest import parse_manifest
 from wholinks.info import site_info
@@ -28,22 +29,37 @@ QUESTIONS = [
     kind_named("similar").ask(("h1.example",), release="hub", limit=5),
     kind_named("path").ask(("h1.example", "h2.example"), release="hub"),
 ]
+EVIDENCE = SITE.parents[1] / "evidence-1" / "site"
+ON_EVIDENCE = [
+    kind_named("in").ask(("shop.com",), limit=5),
+    kind_named("out").ask(("blog.org",), subdomains=True, order="count"),
+    kind_named("backlinks").ask(("shop.com",), level="domain", offset=998, limit=5),
+    kind_named("anchors").ask(("shop.com",), limit=5),
+    kind_named("targets").ask(("shop.com",), level="domain", limit=5),
+    kind_named("anchors").ask(("com",), subdomains=True, follow=True, limit=5),
+]
+# For each target: its site, its questions, and the chunks that it changes.
+_CHUNKS = {
+    "directory": (SITE, QUESTIONS, lambda kind: kind in (Root, Leaf)),
+    "chunks": (SITE, QUESTIONS, lambda kind: kind not in (Root, Leaf)),
+    "evidence": (EVIDENCE, ON_EVIDENCE, lambda kind: kind.__module__ == Tables.__module__),
+}
 
 
-def _opened(text):
-    site = Site(f"{SITE}/")
+def _opened(text, folder=SITE):
+    site = Site(f"{folder}/")
     site.use(parse_manifest(text, "the manifest"), Place(site.location))
     return site
 
 
 @cache
-def _real_manifest():
-    return (SITE / "wholinks.json").read_bytes()
+def _real_manifest(folder=SITE):
+    return (folder / "wholinks.json").read_bytes()
 
 
 @cache
 def _content(name, offset, length, stamp):
-    return open_frame((SITE / name).read_bytes()[offset : offset + length], stamp)
+    return open_frame(Path(name).read_bytes()[offset : offset + length], stamp)
 
 
 def _answer(site, question, content_of):
@@ -57,40 +73,41 @@ def _answer(site, question, content_of):
 
 def _real(chunk):
     file, offset = chunk.stream.locate(chunk.address, chunk.length)
-    return _content(file.name, offset, chunk.length, chunk.stamp)
+    return _content(chunk.stream.place.base + file.name, offset, chunk.length, chunk.stamp)
 
 
 @cache
-def real_chunks(directory):
-    """The stamp and content of each chunk that the questions read, of the directory or of the rest."""
-    found = {}
+def real_chunks(target):
+    """The stamp and content of each chunk of the target's that its questions read."""
+    found, (folder, questions, is_changed) = {}, _CHUNKS[target]
 
     def noted(chunk):
-        if (chunk.kind in (Root, Leaf)) == directory:
+        if is_changed(chunk.kind):
             found[chunk.stamp] = _real(chunk)
         return decode(_real(chunk), chunk.kind)
 
-    for question in QUESTIONS:
-        _answer(_opened(_real_manifest()), question, noted)
+    for question in questions:
+        _answer(_opened(_real_manifest(folder), folder), question, noted)
     return sorted(found.items())
 
 
 _decoded = cache(decode)
 
 
-def _with_one_chunk_replaced(data, directory):
+def _with_one_chunk_replaced(data, target):
     """The first byte picks the chunk, and the rest stands for its fields. Its checksum and stamp are as if right."""
     with suppress(WholinksError):
         open_frame(data, 0)
-    stamp, content = real_chunks(directory)[sum(data[:1]) % len(real_chunks(directory))]
-    site = _opened(_real_manifest())
+    stamp, content = real_chunks(target)[sum(data[:1]) % len(real_chunks(target))]
+    folder, questions, _ = _CHUNKS[target]
+    site = _opened(_real_manifest(folder), folder)
 
     def content_of(chunk):
         return (
             decode(content[:8] + data[1:], chunk.kind) if chunk.stamp == stamp else _decoded(_real(chunk), chunk.kind)
         )
 
-    for question in QUESTIONS:
+    for question in questions:
         with suppress(WholinksError):
             answer = _answer(site, question, content_of)
             writer = Writer(answer, "json")
@@ -98,11 +115,15 @@ def _with_one_chunk_replaced(data, directory):
 
 
 def directory(data):
-    _with_one_chunk_replaced(data, directory=True)
+    _with_one_chunk_replaced(data, "directory")
 
 
 def chunks(data):
-    _with_one_chunk_replaced(data, directory=False)
+    _with_one_chunk_replaced(data, "chunks")
+
+
+def evidence(data):
+    _with_one_chunk_replaced(data, "evidence")
 
 
 def manifest(data):
@@ -139,7 +160,7 @@ def seeds(target):
         return [
             text.encode() for text in ("https://user@Faß.example.:80/a?b", "[::1]:8", "xn--fa-hia.co.uk", "%41.www.ck")
         ]
-    return [bytes([number]) + content[8:] for number, (_, content) in enumerate(real_chunks(target is directory))]
+    return [bytes([number]) + content[8:] for number, (_, content) in enumerate(real_chunks(target.__name__))]
 
 
-TARGETS = {target.__name__: target for target in (manifest, directory, chunks, names)}
+TARGETS = {target.__name__: target for target in (manifest, directory, chunks, evidence, names)}

@@ -4,6 +4,7 @@ import csv
 import random
 from collections import Counter, defaultdict
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from support.graphs import random_links
 from support.plain import domain, under
@@ -49,6 +50,12 @@ def write_rows(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([COLUMNS, *((*backlink[2:], first, last) for backlink, first, last in rows)])
     return path
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        _, *rows = csv.reader(file)
+    return [(Backlink(*(urlsplit(url).hostname for url in row[:2]), *row[:5]), *row[5:]) for row in rows]
 
 
 def distinct(rows):

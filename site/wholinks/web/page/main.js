@@ -4,7 +4,7 @@ import { currentQuery, goToAnchor, setQuery } from "./address.js";
 import { download } from "./download.js";
 import { draw, part, size } from "./draw.js";
 import { failureNotice, showIfFailure } from "./failures.js";
-import { replaceResults, restoreScroll, saveScroll, scrollToStart, trackScroll } from "./place.js";
+import { holdRow, replaceResults, restoreScroll, saveScroll, scrollToStart, trackScroll } from "./place.js";
 import { readAheadForRows } from "./pointing.js";
 import { Python } from "./python.js";
 import { Suggestions } from "./suggestions.js";
@@ -38,8 +38,8 @@ function showProgress() {
   bar.hidden = progress === 1;
 }
 
-/** @param {string} query @param {boolean} [isNewPlace] */
-async function show(query, isNewPlace) {
+/** @param {string} query @param {boolean} [isNewPlace] @param {string} [row] The host whose row is opened or closed. */
+async function show(query, isNewPlace, row) {
   const began = performance.now();
   const typingsBefore = typings;
   const results = part("results");
@@ -61,6 +61,7 @@ async function show(query, isNewPlace) {
     view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
   }
   if (isNewPlace && showIfFailure(view)) return;
+  const returnToRow = row ? holdRow(row) : null;
   replaceResults(view.content.map((tree) => draw(tree)));
   Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
   results.removeAttribute("aria-busy");
@@ -69,7 +70,8 @@ async function show(query, isNewPlace) {
   part("spoken").textContent = view.title;
   setQuery(view.query, isNewPlace);
   document.title = view.title;
-  if (isNewPlace) scrollToStart();
+  if (returnToRow) returnToRow();
+  else if (isNewPlace) scrollToStart();
   else restoreScroll();
 }
 
@@ -155,7 +157,8 @@ function onClick(event) {
   const address = (python.isUp && link.dataset.live) || link.getAttribute("href");
   if (address?.startsWith("?")) {
     event.preventDefault();
-    show(address.slice(1), true);
+    const row = link.hasAttribute("aria-expanded") ? link.closest("tr")?.dataset.host : undefined;
+    show(address.slice(1), true, row);
   } else if (address?.startsWith("#")) {
     event.preventDefault();
     saveScroll();

@@ -35,6 +35,20 @@ export function scrollToStart() {
   part("results").querySelector(":focus")?.scrollIntoView({ block: "nearest" });
 }
 
+/** Gives a function that puts the host's row back where it is on the screen now, with the focus.
+ * @param {string} host */
+export function holdRow(host) {
+  const opener = () => part("results").querySelector(`[data-host="${CSS.escape(host)}"] [aria-expanded]`);
+  const top = opener()?.getBoundingClientRect().top ?? 0;
+  return () => {
+    const drawn = opener();
+    if (!(drawn instanceof HTMLElement)) return;
+    scrollBy(0, drawn.getBoundingClientRect().top - top);
+    drawn.focus({ preventScroll: true });
+    saveScroll();
+  };
+}
+
 /** Draws a new answer. The focus stays on the same control if that is still there, so Enter on Next turns page after page.
  * @param {Node[]} content */
 export function replaceResults(content) {

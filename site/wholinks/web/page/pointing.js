@@ -13,9 +13,9 @@ export function readAheadForRows(python) {
   let timer = 0;
   let cancelLast = () => {};
 
-  /** @param {Element} row */
+  /** @param {Element} row Or the link that opens it to its backlinks. */
   function readAheadFor(row) {
-    const link = row.querySelector("a");
+    const link = row instanceof HTMLAnchorElement ? row : row.querySelector("a");
     const address = link?.dataset.live ?? link?.getAttribute("href");
     if (!python.isUp || !address?.startsWith("?") || part("results").dataset.state === "loading") return;
     cancelLast();
@@ -28,7 +28,7 @@ export function readAheadForRows(python) {
   // Not `pointerover`: a new answer that appears under a resting pointer was not pointed at.
   for (const kind of ["pointermove", "pointerdown", "focusin"]) {
     addEventListener(kind, ({ target }) => {
-      const row = target instanceof Element ? target.closest("#results [data-host]") : null;
+      const row = target instanceof Element ? target.closest("#results :is([data-host], a[aria-expanded])") : null;
       if (row === pointedRow) return;
       pointedRow = row;
       clearTimeout(timer);
