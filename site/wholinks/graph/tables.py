@@ -24,6 +24,7 @@ class Table:
         self._addresses = starts(root.chunk_bytes[self._first_page : end])
         self.size = self._first_rows[-1]
         require(not self.size or name in build["streams"], "a table lacks its stream")
+        self._recent: dict[int, Offsets] = {}
         self._offsets = Stream(home, build, "offsets")
         self._stream = Stream(home, build, name if self.size else "offsets")
 
@@ -68,15 +69,15 @@ class Table:
         for start, stop in spans:
             for page in _slots(self._first_rows, start, stop):
                 by_page.setdefault(page, []).append((start, stop))
-        pages = sorted(by_page)
+        pages = {page: self._recent[page] for page in by_page if page in self._recent}
+        # Even a cached chunk takes a step, which would put this out of step with the queries beside it.
+        if unread := sorted(by_page.keys() - pages.keys()):
+            pages |= zip(unread, (yield list(map(self._page, unread))), strict=True)
+            self._recent = pages
         found = []
-        for page, offsets in zip(pages, (yield [self._page(page) for page in pages]), strict=True):
-            row, address, rows, addresses = (
-                self._first_rows[page],
-                self._addresses[page],
-                offsets.first_rows,
-                offsets.addresses,
-            )
+        for page, offsets in sorted(pages.items()):
+            row, address = self._first_rows[page], self._addresses[page]
+            rows, addresses = offsets.first_rows, offsets.addresses
             for at in sorted({at for start, stop in by_page[page] for at in _slots(rows, start - row, stop - row)}):
                 size = addresses[at + 1] - addresses[at]
                 found.append(Place(row + rows[at], rows[at + 1] - rows[at], address + addresses[at], size))

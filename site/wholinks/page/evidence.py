@@ -52,19 +52,17 @@ def _backlinks(answer: Answer, address: Address, replay_url: str) -> Node:
 
 
 def _backlink(row: Row, replay_url: str) -> Iterator[Child]:
-    page = _url(row.source_url) if row.source_url else aside("The page is not known.")
+    page, live = _url(row.source_url) if row.source_url else aside("The page is not known."), None
     stamp = (row.last_seen or row.first_seen or "").replace("-", "")
     if replay_url and stamp and _WEB.match(row.source_url or ""):
         capture = replay_url.replace("{timestamp}", stamp).replace("{url}", row.source_url)
-        live = link_away(row.source_url, "Live ↗", "The page as it is today")
-        yield el("div", {}, link_away(capture, _shortened(row.source_url)), " ", el("small", {}, live))
-    else:
-        yield el("div", {}, page)
+        page, live = link_away(capture, _shortened(row.source_url)), link_away(row.source_url, "The page today")
+    yield el("div", {}, page)
     anchor = _anchor(row.anchor) if row.anchor or (row.anchor is not None and row.kind == "link") else None
     target = el("span", {"class": "quiet"}, " → ", _url(row.target_url)) if row.target_url else None
     yield el("div", {}, anchor, target)
-    facts = [seen(row.first_seen, row.last_seen), row.kind != "link" and row.kind, row.rel]
-    yield el("small", {}, " · ".join(filter(None, facts)))
+    facts = [seen(row.first_seen, row.last_seen), row.kind != "link" and row.kind, row.rel and f"rel={row.rel}"]
+    yield el("small", {}, " · ".join(filter(None, facts)), live and " · ", live)
 
 
 def seen(first: str | None, last: str | None) -> str:

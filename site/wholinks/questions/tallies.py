@@ -121,7 +121,7 @@ TARGETS = Kind(
     "HOST's pages, by how many hosts link to them. Needs a site that was built with --evidence.",
     "example.com --level domain",
     partial(_rows, "targets"),
-    rows_that("of {host} is linked to", "of {host} are linked to", "page"),
+    rows_that("is linked to on {host}", "are linked to on {host}", "page"),
     options=_OPTIONS,
     columns=(Column("url", "Page", is_number=False, is_free_text=True, is_url=True), _HOSTS, COUNT),
     tabs=(Tab("targets", "Top pages"),),
