@@ -15,6 +15,7 @@ HTML = """<link rel="Stylesheet alternate" href="//fonts.org/a.css"><link rel=ca
     <a href="//b.org/icon"><svg><style>.a{fill:red}</style></svg>Größe (1)</a><a href="/own">own</a>
     <map><area href="//map.org/" alt="North"></map><form action="//form.org/go">Search</form>
     <iframe src="//frame.org/"></iframe><a href="mailto:a@b.org">mail</a>"""
+UNCLOSED = '<p><a href="//b.org/">never closed</p> <p><a name=next></a>More</p>'
 ARCHIVE = (
     response("https://a.org/page#x", HTML, day="2020-05-17")
     + response("https://a.org/page", HTML, day="2019-01-02")
@@ -73,6 +74,10 @@ def test_kinds_choose_references(read, tmp_path, kinds, evidence):
     assert found.hosts == {key[1] for key in expected} | {"a.org", "c.org", "moved.org"}
     assert found.backlinks == (expected if evidence else {})
     assert found.left_out["of another kind than --kinds"] == 14
+
+
+def test_a_link_that_is_never_closed_counts_once(read):
+    assert [row[4] for row in read(response("http://a.org/", UNCLOSED), evidence=True).rows] == ["never closed"]
 
 
 def test_wat_and_odd_records(read):

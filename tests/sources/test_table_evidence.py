@@ -135,6 +135,7 @@ GEXF = """<gexf><graph defaultedgetype="directed">
         ("1996\ta.org\tb.org\t12\n", ("1996", "1996", 12)),
         ("nodedef>name\na.org\nb.org\nedgedef>node1,node2,weight DOUBLE\na.org,b.org,3.0\n", (None, None, 3)),
         ('source,target,count\na.org,b.org,"1,234"\n', (None, None, 1234)),
+        ("source,target,weight\na.org,b.org,1.2345678E7\n", (None, None, 12345678)),
         (GEXF, ("2001", "2004-05-06", 3)),
     ],
 )

@@ -49,6 +49,11 @@ def describe_node(node: LexborNode, attribute: str) -> Description:
     return Description(kind_of(tag, attribute, rel), (tag in _WITH_ALT and attributes.get("alt")) or "", rel)
 
 
+def is_empty_copy(node: LexborNode, before: LexborNode) -> bool:
+    """The parser opens a link that was never closed again in the blocks after it, though the page has it once."""
+    return node.tag == before.tag == "a" and node.attributes == before.attributes and not _anchor(node)
+
+
 def describe_in_wat(tag: str, attribute: str, text: str, alt: str, rel: str) -> Description:
     anchor = text if tag == "a" else alt if tag in _WITH_ALT else ""
     return Description(kind_of(tag, attribute, rel), anchor, rel)

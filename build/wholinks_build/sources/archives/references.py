@@ -11,7 +11,13 @@ from typing import Any
 import webencodings
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from wholinks_build.sources.archives.elements import REDIRECT, Description, describe_in_wat, describe_node
+from wholinks_build.sources.archives.elements import (
+    REDIRECT,
+    Description,
+    describe_in_wat,
+    describe_node,
+    is_empty_copy,
+)
 from wholinks_build.sources.limits import MIB
 
 # Besides `href` and `src`, which count on every element.
@@ -59,7 +65,14 @@ class _Elements:
             self.base = url if self.base is None else self.base
 
     def describe(self, chosen: list[int]) -> list[Description]:
-        return [describe_node(self._nodes[at], self._attribute(at)) for at in chosen]
+        nodes, urls = self._nodes, self.urls
+        described: dict[int, Description] = {}
+        for at in chosen:
+            if at - 1 in described and urls[at] == urls[at - 1] and is_empty_copy(nodes[at], nodes[at - 1]):
+                described[at] = described[at - 1]
+            else:
+                described[at] = describe_node(nodes[at], self._attribute(at))
+        return list(described.values())
 
     def _attribute(self, at: int) -> str:
         if at < self._hrefs:

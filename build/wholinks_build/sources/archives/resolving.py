@@ -58,6 +58,8 @@ def absolute(url: str, host: str, base: str) -> str:
     url = trimmed_url(url)
     if not host:
         return _joined(base, url)
+    if url.startswith((f"https://{host}/", f"http://{host}/")) and url.isprintable() and "#" not in url:
+        return url
     if url.startswith(("/", "\\")):
         url = f"{base.partition(':')[0]}:{url}"
     scheme, _, rest = url.partition(":")

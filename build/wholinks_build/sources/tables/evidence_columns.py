@@ -1,6 +1,5 @@
 """Decides which of a table's columns say more of a link than its two hosts."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -10,7 +9,7 @@ from wholinks_build.sources.tables.dates import date_columns, is_yearly_table
 from wholinks_build.sources.tables.head import Head
 from wholinks_build.sources.tables.hosts import host_in
 from wholinks_build.sources.tables.ratings import RATING_NAMES
-from wholinks_build.sources.tables.values import LINK, count_of, kind_of, rel_in_words, truth, whole_number
+from wholinks_build.sources.tables.values import LINK, count_of, kind_of, number_in, rel_in_words, truth, whole_number
 from wholinks_build.sources.texts import hostless
 
 Role = Literal[
@@ -49,11 +48,20 @@ def _mostly(test: Callable[[str], object]) -> Callable[[list[str]], bool]:
 
 
 def _has_no_fractions(cells: list[str]) -> bool:
-    is_fraction = re.compile(r"[.,][0-9]*[1-9]|-[0-9]").search
-    return not any(map(is_fraction, cells)) and _mostly(whole_number)(cells)
+    numbers = (number_in(cell.replace(",", ".")) or 0.0 for cell in cells)
+    return all(number.is_integer() and number >= 0 for number in numbers) and _mostly(whole_number)(cells)
 
 
-_are_flags = _mostly(lambda cell: truth(cell) is not None or rel_in_words(cell))
+def _is_flag(cell: str) -> bool:
+    """advertools joins those of a page."""
+    return truth(cell.partition("@@")[0]) is not None or bool(rel_in_words(cell))
+
+
+def _is_url(cell: str) -> bool:
+    return "/" in cell and host_in(cell) is not None and bool(hostless(cell))
+
+
+_are_flags = _mostly(_is_flag)
 # Each role's names, in the order in which they are trusted, and what the column's first cells must be like.
 _NAMES: dict[Role, tuple[tuple[str, ...], Callable[[list[str]], bool] | None]] = {
     "anchor": (("anchor", "anchortext", "linkanchor", "linktext", advertools.ANCHORS), None),
@@ -62,13 +70,13 @@ _NAMES: dict[Role, tuple[tuple[str, ...], Callable[[list[str]], bool] | None]] =
     "redirect": (("flagredirect", "isredirect", "redirect", "301"), _are_flags),
     "frame": (("flagframe", "isframe", "frame"), _are_flags),
     "rel": (("rel", "linkrel"), None),
-    "nofollow": (("nofollow", "isnofollow", "flagnofollow", "onlyrelnofollow", advertools.NOFOLLOW), None),
+    "nofollow": (("nofollow", "isnofollow", "flagnofollow", "onlyrelnofollow", advertools.NOFOLLOW), _are_flags),
     "sponsored": (("sponsored", "issponsored", "flagsponsored"), _are_flags),
     "ugc": (("ugc", "isugc", "flagugc"), _are_flags),
     "follow": (("follow", "dofollow", "isdofollow", "followed"), _are_flags),
     "count": (
         ("count", "linkcount", "backlinks", "linkstotarget", "extbacklinks", "links"),
-        lambda cells: _mostly(lambda cell: count_of(cell) or cell.strip() == "0")(cells),
+        _mostly(lambda cell: count_of(cell) or cell.strip() == "0"),
     ),
     "weight": (("weight",), _has_no_fractions),
 }
@@ -110,6 +118,8 @@ def evidence_columns(head: Head, ends: list[int], has_urls: bool) -> EvidenceCol
     if found["anchor"] is None:
         # Semrush's `Text` is a flag.
         found["anchor"] = head.find(("text",), ends, lambda cells: not _are_flags(cells))
+    if has_urls and all(map(_is_url, head.column(ends[0]))):
+        found["count"] = found["weight"] = None  # A row with a page is one backlink.
     if found["count"] is not None:
         found["weight"] = None
     roles = {role: at for role, at in found.items() if at is not None}
@@ -125,7 +135,7 @@ def evidence_columns(head: Head, ends: list[int], has_urls: bool) -> EvidenceCol
     return EvidenceColumns(
         roles,
         url_ends=len(ends) if has_urls else 0,
-        shows_urls=any("/" in cell and host_in(cell) and hostless(cell) for cell in cells),
+        shows_urls=any(map(_is_url, cells)),
         usual_kind=LINK if is_of_links else 0,
         is_export=is_export,
         is_our_own=is_our_own,

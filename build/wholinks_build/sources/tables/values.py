@@ -1,5 +1,6 @@
 """What one cell of an export says: a truth value, a kind of link, whether it is followed, a count or a rating."""
 
+import math
 import re
 
 from wholinks.backlinks import KIND_CODES
@@ -25,10 +26,8 @@ _LINKS = re.compile(
     "^(?:link|a|ahref|href|nav|rss|ugc|sponsored)$|hyperlink|textlink|imagelink|^text|form$|follow|canonical|"
     "alternate|hreflang|next|prev|amphtml"
 )
-_WHOLE = re.compile(r"([0-9]{1,10})(?:\.0*)?")
 _GROUPED = re.compile(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,3}")
 _LARGEST_COUNT = (1 << 32) - 1
-_RATING = re.compile(r"[0-9]{1,3}(?:[.,][0-9]+)?")
 
 
 def truth(cell: str) -> bool | None:
@@ -61,10 +60,19 @@ def rel_in_flag(cell: str, if_true: int, if_false: int) -> int:
     return if_true if value else if_false
 
 
+def number_in(cell: str) -> float | None:
+    """Gephi writes a large weight as `1.2345678E7`."""
+    try:
+        number = float(cell.strip().strip('"'))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
 def whole_number(cell: str) -> int:
     """0 for anything else."""
-    found = _WHOLE.fullmatch(cell.strip().strip('"'))
-    return int(found[1]) if found and int(found[1]) <= _LARGEST_COUNT else 0
+    number = number_in(cell) or 0.0
+    return int(number) if number.is_integer() and 0 < number <= _LARGEST_COUNT else 0
 
 
 def count_of(cell: str) -> int:
@@ -77,5 +85,5 @@ def count_of(cell: str) -> int:
 
 def rating_of(cell: str) -> int:
     """As `Part.ratings` holds it."""
-    rating = float(cell.replace(",", ".")) if _RATING.fullmatch(cell.strip()) else None
-    return 0 if rating is None or rating > 100 else 1 + round(10 * rating)
+    rating = number_in(cell.replace(",", "."))
+    return 0 if rating is None or not 0 <= rating <= 100 else 1 + round(10 * rating)
