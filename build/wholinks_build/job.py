@@ -63,9 +63,11 @@ class Job:
             self.stages.empty("read")
         self.shaping.notes += rows_read(raw, index.facts["links"])
         reading = self.options.reading
-        if reading.columns or reading.target or reading.keep_lost:
+        if reading.columns or reading.target or reading.keep_lost or reading.kinds:
             # The same files can then give other links, and a site must tell the two apart.
             provenance: Provenance = {**index.facts["provenance"], "edits": index.facts["digest"]}
+            if reading.kinds:
+                provenance["kinds"] = list(reading.kinds)
             write_facts(index.folder, {**index.facts, "provenance": provenance})
             index = IndexFiles.open(index.folder)
         return index, raw.backlinks
@@ -152,6 +154,11 @@ def start_job(
         sources = Sources.sort_out(
             texts, Wanted(level, rank_by, options.mirror, options.cache, bool(options.scheduler)), output
         )
+        if options.reading.kinds and len(sources.files) < len(sources.names):
+            raise InputError(
+                "--kinds chooses among the references in web archives and tables. A site, an index and a Common Crawl "
+                "release hold links that were chosen already. Build from the original files, or ask with --kind."
+            )
         for source in sources.withholding():
             require_drop_list(source, options.drop, options.no_drop)
         job = (

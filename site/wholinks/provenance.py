@@ -24,6 +24,8 @@ class Provenance(TypedDict):
     """The id of the Common Crawl release."""
     icann_domains: NotRequired[bool]
     """The source was folded into domains already, by the ICANN section of the Public Suffix List alone."""
+    kinds: NotRequired[list[str]]
+    """Only references of these kinds were counted."""
     edits: NotRequired[str]
     """Links were added or removed since the sources were read. Other edits give other hex digits."""
     withholds: NotRequired[bool]

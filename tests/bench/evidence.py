@@ -1,113 +1,114 @@
-"""A backlink export to evidence, against DuckDB writing the same rows as sorted Parquet."""
+"""Evidence: size and build time against DuckDB's sorted Parquet, what questions read, and the cost in archives."""
 
-import csv
-import random
-from datetime import datetime, timedelta
-from itertools import accumulate
+import argparse
+import os
+import sys
+from dataclasses import replace
 
-COLUMNS = ["Referring page title", "Referring page URL", "Language", "Platform", "Referring page HTTP code"]
-COLUMNS += ["Domain rating", "UR", "Domain traffic", "External links", "Target URL", "Left context", "Anchor"]
-COLUMNS += ["Right context", "Type", "Content", "Nofollow", "UGC", "Sponsored", "Lost status", "First seen"]
-COLUMNS += ["Last seen", "Lost", "Links in group"]
-TARGETS = ["www.example.com", "example.com", "blog.example.com"]
-ROW_BYTES = 330
+import duckdb
 
+import wholinks
+from bench import archives
+from bench.backlink_export import TARGETS, write_export
+from bench.running import heading, measure, remove, row, scratch_folder, size_of
+from support.graphs import command
+from wholinks.fetch.query import ready
+from wholinks.format.layout import TABLES
+from wholinks_build.work.sizes import parse_size
 
-class Words:
-    """A made-up language whose words are as unevenly common as those of a real one."""
-
-    def __init__(self, generator, count=30_000):
-        onsets = ["", *"bcdfghjklmnprstvw", "br", "ch", "cl", "pr", "sh", "st", "th", "tr"]
-        vowels, codas = [*"aeiou", "ea", "ou", "io"], ["", "", "", *"lnrst", "ng", "ck"]
-
-        def word(syllables):
-            return "".join(generator.choice(part) for _ in range(syllables) for part in (onsets, vowels, codas))
-
-        words = [word(1 if rank < 100 else generator.choice([1, 2, 2, 3])) for rank in range(count)]
-        words[500::97] = [f"{each}é" for each in words[500::97]]
-        weights = list(accumulate(1 / (rank + 3) for rank in range(count)))
-        self.all, self._generator = words, generator
-        self._drawn = generator.choices(words, cum_weights=weights, k=1 << 20)
-
-    def some(self, fewest, most):
-        start = self._generator.randrange(len(self._drawn) - most)
-        return self._drawn[start : start + self._generator.randint(fewest, most)]
+LISTED_ROWS = """
+    COPY (
+        FROM read_parquet($rows) QUALIFY row_number() OVER (PARTITION BY target, linker ORDER BY source_url) <= 1000
+        ORDER BY target, linker, source_url
+    ) TO $output (FORMAT parquet, COMPRESSION zstd)"""
 
 
-def page_path(generator, words, style):
-    slug, number = "-".join(words.some(3, 8)), generator.randrange(10**6)
-    return (
-        f"/{slug}/",
-        f"/{2010 + number % 16}/{1 + number % 12:02}/{slug}/",
-        f"/{words.some(1, 1)[0]}/{slug}-{number}.html",
-        f"/viewtopic.php?t={number}&start={number % 7 * 20}",
-        f"/tag/{words.some(1, 1)[0]}/page/{number % 300}",
-    )[style]
+def evidence_bytes(site):
+    streams = [graph["streams"] for graph in wholinks.open(site).info()["graphs"]]
+    return sum(each.get(name, 0) for each in streams for name in (*TABLES, "tables", "offsets"))
 
 
-def linker_rows(generator, words, urls, anchors, most_pages):
-    """Most linkers have a page or two. A few have the same link on thousands."""
-    pick, chance = generator.choice, generator.random
-    name = "".join(generator.choices(words.all, k=2)).replace("é", "e")
-    host = (
-        pick(["", "", "www.", "www.", "blog."]) + name + pick([*[".com"] * 6, ".org", ".net", ".de", ".co.uk", ".io"])
+def build_export(folder, export, options):
+    """Each side's best of some turns."""
+    parquet, memory = folder / "rows.parquet", parse_size(options.memory)
+    code = (
+        f"import bench.backlink_export as b; b.write_with_duckdb(*{(str(export), str(parquet), options.jobs, memory)})"
     )
-    origin, style = f"{'https' if chance() < 0.9 else 'http'}://{host}", generator.randrange(5)
-    rating, traffic = int(100 * chance() ** 3), int(10 ** (6 * chance()))
-    pages = min(most_pages, int(generator.paretovariate(0.75)))
-    is_sitewide, found = pages > 20 and chance() < 0.6, datetime(2016, 1, 1) + timedelta(3000 * chance())
-
-    def link():
-        url = urls[int(len(urls) * chance() ** 5)]
-        anchor = pick([url, " ".join(words.some(1, 7)), *[anchors[int(len(anchors) * chance() ** 4)]] * 3])
-        kind = "text" if chance() < 0.85 else pick(["image", "image", "image", "redirect", "frame"])
-        flags = [str(chance() < share).lower() for share in (0.7, 0.25, 0.04, 0.01)]
-        return [url, " ".join(words.some(0, 6)), anchor, " ".join(words.some(0, 6)), kind, *flags]
-
-    same = link()
-    for _ in range(pages):
-        first, last = found + timedelta(400 * chance()), datetime(2025, 6, 1) + timedelta(200 * chance())
-        page = [" ".join(words.some(3, 9)).title(), origin + page_path(generator, words, style), "en", "", 200]
-        figures = [rating, generator.randrange(20), traffic, generator.randrange(200)]
-        seen = [moment.isoformat(" ", "seconds") for moment in (first, last)]
-        yield [*page, *figures, *(same if is_sitewide else link()), "", *seen, "", 1]
-
-
-def write_export(path, size, seed=1):
-    """About `size` bytes with Ahrefs' columns. The rows of many linkers are mixed, as in an export sorted by page."""
-    generator = random.Random(seed)
-    words, rows = Words(generator), size // ROW_BYTES
-    urls = [f"https://{host}/" for host in TARGETS]
-    urls += [f"https://{generator.choice(TARGETS)}{page_path(generator, words, 0)}" for _ in range(10 + rows // 100)]
-    anchors = ["Example", "example.com", "", "here", "website", "Source", "read more"]
-    anchors += [" ".join(words.some(1, 4)) for _ in range(10 + rows // 50)]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        while (missing := (size - file.tell()) // ROW_BYTES) > 0:
-            mixed = []
-            while len(mixed) < min(missing, 200_000):
-                mixed += linker_rows(generator, words, urls, anchors, max(1, min(missing, rows // 50)))
-            generator.shuffle(mixed)
-            writer.writerows(mixed)
+    costs = {"duckdb": [], "host": [], "both": []}
+    for _ in range(options.runs):
+        costs["duckdb"].append(measure([sys.executable, "-c", code]))
+        for level in ("host", "both"):
+            remove(folder / level)
+            limits = "--memory", options.memory, "--jobs", options.jobs
+            costs[level].append(
+                measure(command("build", export, "-o", folder / level, "--evidence", "--level", level, *limits))
+            )
+    duckdb.execute(LISTED_ROWS, {"rows": str(parquet), "output": str(listed := folder / "listed.parquet")})
+    peer = min(costs["duckdb"])
+    print(wholinks.open(folder / "host").info()["graphs"][0]["evidence"], f"in {size_of(export) / 1e9:.1f} GB\n")
+    heading("", "seconds", "speed", "peak MB", "MB", "of Parquet", "of Parquet of the listed rows")
+    row("DuckDB", f"{peer.seconds:.1f}", "", peer.memory // 10**6, f"{size_of(parquet) / 1e6:.1f}", "", "")
+    for level in ("host", "both"):
+        cost, size = min(costs[level]), evidence_bytes(folder / level)
+        shares = (f"{size / size_of(path):.2f}" for path in (parquet, listed))
+        speed = f"{peer.seconds / cost.seconds:.2f}x"
+        row(f"--level {level}", f"{cost.seconds:.1f}", speed, cost.memory // 10**6, f"{size / 1e6:.1f}", *shares)
+    print()
 
 
-def write_with_duckdb(export, output, jobs, memory):
-    """The distinct backlinks as zstd Parquet. Gives their number."""
-    import duckdb
+def read_questions(site):
+    """The worst of both levels. Each follows the first page, as in a visit."""
+    worst = {}
+    for level in ("host", "domain"):
+        linkers = wholinks.open(site).inbound(TARGETS[0], level=level, limit=50).rows.hosts
+        asked = [("in", {}), ("anchors", {}), ("targets", {}), *(("backlinks", {"from": host}) for host in linkers)]
+        for name, options in asked:
+            graph = wholinks.open(site)
+            graph.ask(lambda release: ready(None))
+            if name != "in":
+                graph.inbound(TARGETS[0], level=level, limit=50)
+            before = replace(graph.traffic)
+            graph.answer(graph.question(name, TARGETS[:1], level=level, limit=50, **options))
+            cost = [getattr(graph.traffic, each) - getattr(before, each) for each in ("rounds", "requests", "bytes")]
+            worst[name] = list(map(max, cost, worst.get(name, cost)))
+    heading("first page of", "rounds", "requests", "KB")
+    for name, (rounds, requests, size) in worst.items():
+        row(name, rounds, requests, round(size / 1000))
+    print()
 
-    settings = {"threads": jobs, "memory_limit": f"{memory}B", "temp_directory": f"{output}.spill"}
-    # Cutting at slashes is far less than the rules for names and URLs, and the quickest way that is right here.
-    query = """
-        COPY (
-            SELECT split_part("Target URL", '/', 3) AS target, split_part("Referring page URL", '/', 3) AS linker,
-                "Referring page URL" AS source_url, "Target URL" AS target_url, coalesce(Anchor, '') AS anchor,
-                CASE Type WHEN 'redirect' THEN 'redirect' WHEN 'frame' THEN 'resource' ELSE 'link' END AS kind,
-                concat_ws(' ', if(Nofollow = 'true', 'nofollow', NULL), if(Sponsored = 'true', 'sponsored', NULL),
-                    if(UGC = 'true', 'ugc', NULL)) AS rel,
-                min("First seen"[:10]::DATE) AS first_seen, max("Last seen"[:10]::DATE) AS last_seen
-            FROM read_csv($export, header = true, delim = ',', quote = '"', escape = '"', all_varchar = true)
-            GROUP BY ALL ORDER BY target, linker, source_url
-        ) TO $output (FORMAT parquet, COMPRESSION zstd)"""
-    with duckdb.connect(config=settings) as database:
-        return database.execute(query, {"export": str(export), "output": str(output)}).fetchone()[0]
+
+def build_archives(folder, size, options):
+    if not (crawl := folder / f"crawl-{size}").exists():
+        crawl.mkdir()
+        archives.write_input(crawl, size, 8)
+    seconds = {(): [], ("--evidence",): []}
+    for _ in range(options.runs):
+        for flags, times in seconds.items():
+            remove(site := folder / "archive", cache := folder / "cache")
+            times.append(
+                measure(command("build", crawl, "-o", site, "--cache", cache, "--jobs", options.jobs, *flags)).seconds
+            )
+    without, with_evidence = map(min, seconds.values())
+    heading("archives", "seconds", "with evidence", "times as long")
+    row(f"{size / 1e9:.1f} GB", f"{without:.1f}", f"{with_evidence:.1f}", f"{with_evidence / without:.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--export", type=parse_size, default="1GB")
+    parser.add_argument("--archives", type=parse_size, default="1GB", help="before compression")
+    parser.add_argument("--memory", default="4GB")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--folder", help="keeps the inputs for another run")
+    options = parser.parse_args()
+    with scratch_folder(options.folder) as folder:
+        if not (export := folder / f"export-{options.export}.csv").exists():
+            write_export(export, options.export)
+        build_export(folder, export, options)
+        read_questions(folder / "both")
+        build_archives(folder, options.archives, options)
+
+
+if __name__ == "__main__":
+    main()

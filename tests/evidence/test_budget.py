@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import wholinks
-from bench.evidence import write_export
+from bench.backlink_export import write_export
 from wholinks.fetch.query import ready
 from wholinks_build import build_site
 

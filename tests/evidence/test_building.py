@@ -211,6 +211,12 @@ def test_links_within_one_domain_alone(tmp_path):
     assert not verify(tmp_path / "site").errors
 
 
+def test_hosts_that_are_all_domains(tmp_path):
+    rows = sitewide(3, "blog.org")
+    build_site(write_rows(tmp_path / "rows.csv", rows), tmp_path / "site", evidence=True)
+    check_site(wholinks.open(tmp_path / "site"), distinct(rows))
+
+
 def test_an_index_keeps_it_through_live_updates(tmp_path, source):
     build_index(source, tmp_path / "index", evidence=True)
     gone = next(iter(BACKLINKS))[:2]

@@ -59,7 +59,8 @@ def write_graph(
     index: IndexFiles, settings: DataSettings, evidence: Evidence | None, workers: Workers, site: Path
 ) -> GraphEntry:
     facts = index.facts
-    digest = f"{facts['digest']} {evidence.digest}" if evidence else facts["digest"]
+    # Both levels may be the same graph, and only the first holds the backlinks.
+    digest = f"{facts['digest']} {facts['level']} {evidence.digest}" if evidence else facts["digest"]
     build = _new_build(settings.extension, digest, settings.shard_size)
     packer = Packer(int(build["id"], 16), _THOROUGH_LEVEL if facts["hosts"] <= SMALL_GRAPH else _FAST_LEVEL)
     common = common_linkers(index)

@@ -40,6 +40,8 @@ def info(site: str, release: str | None, style: str) -> None:
         "last_capture",
     )
     rows = [(key.replace("_", " "), str(facts[key])) for key in plain if facts.get(key)]
+    if "kinds" in facts:
+        rows.append(("kinds", ", ".join(facts["kinds"])))
     if facts.get("withholds"):
         rows.append(("withholds", "some hosts, which are not recorded"))
     rows += [("other release", name) for name in facts["releases"] if name != facts["release"]]

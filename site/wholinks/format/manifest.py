@@ -186,6 +186,7 @@ _MANIFEST = {
                 "last_capture?": _DATE,
                 "commoncrawl?": str,
                 "icann_domains?": bool,
+                "kinds?": [str],
                 "edits?": str,
                 "withholds?": bool,
             },

@@ -9,6 +9,7 @@ from wholinks.page import results
 from wholinks.page.address import Address, href
 from wholinks.page.pickers import release_picker
 from wholinks.page.tree import Child, Node, aside, card, chips, el, figures, link, paragraph
+from wholinks.questions.backlinks import BACKLINKS
 from wholinks.questions.similar import SIMILAR
 from wholinks.questions.top import TOP
 from wholinks.rankings import Ranking
@@ -16,10 +17,8 @@ from wholinks.wording import counted, listed
 
 _BEST_ON_FRONT = 20
 _LINK = "A link means that some page of one host refers to another host. It counts once, however many pages do."
-_CRAWLED_LINK = (
-    "Scripts, images, redirects and nofollow links all count, and there are no page addresses or anchor texts. "
-    "Most hosts were seen but never crawled, so they seem to link nowhere."
-)
+_EVERY_KIND = "Scripts, images, redirects and nofollow links all count."
+_NEVER_CRAWLED = "Most hosts were seen but never crawled, so they seem to link nowhere."
 
 
 def front_page(release: OpenRelease, address: Address) -> Query[list[Child]]:
@@ -30,7 +29,6 @@ def front_page(release: OpenRelease, address: Address) -> Query[list[Child]]:
         f"This site holds {graph.hosts:,} of the graph's {graph.cut['hosts']:,} {graph.level}s. "
         "Ranks and counts of links are those of the whole graph."
     )
-    crawled = {"commoncrawl", "first_capture"} & graph.release["provenance"].keys()
     ranking = Ranking.labelled(graph.entry["ranking"]).in_words
     return [
         ("h1", {}, "Who links to this site?"),
@@ -43,13 +41,29 @@ def front_page(release: OpenRelease, address: Address) -> Query[list[Child]]:
             "div",
             {"class": "cards"},
             card("This graph", paragraph(_origin(graph.release)), paragraph(f"Ranks are by {ranking}; 1 is the best.")),
-            card("What a link means", paragraph(_LINK), paragraph(_CRAWLED_LINK) if crawled else None),
+            card("What a link means", paragraph(_LINK), _meaning(release)),
             card("More to ask", el("ul", {}, *[("li", {}, example) for example in _examples(release, address, best)])),
         ),
         ("h2", {}, f"The best-ranked {best.level}s"),
         results.table(best, address),
         paragraph(link(href(address, ("release",), view="top"), "See the whole ranking")),
     ]
+
+
+def _meaning(release: OpenRelease) -> Node | None:
+    provenance, sentences = release.entry["provenance"], []
+    is_crawled = "commoncrawl" in provenance or "first_capture" in provenance
+    if "kinds" in provenance:
+        sentences.append(f"Only references of these kinds count: {listed(provenance['kinds'])}.")
+    elif is_crawled:
+        sentences.append(_EVERY_KIND)
+    if BACKLINKS.can_answer(release, release.first.level, ""):
+        sentences.append("A row's number of backlinks opens the pages that link, with their anchor texts and dates.")
+    elif is_crawled:
+        sentences.append("There are no page addresses or anchor texts.")
+    if is_crawled:
+        sentences.append(_NEVER_CRAWLED)
+    return paragraph(" ".join(sentences)) if sentences else None
 
 
 def _origin(release: Release) -> str:
