@@ -1,8 +1,11 @@
 """A site's releases, each with its graphs."""
 
+from functools import cached_property
+
 from wholinks.errors import InputError, quoted
 from wholinks.fetch.places import Place
-from wholinks.format.manifest import Manifest, Release
+from wholinks.format.dates import release_date
+from wholinks.format.manifest import Manifest, Release, withholds
 from wholinks.graph.graph import Graph
 from wholinks.provenance import Level
 
@@ -26,6 +29,10 @@ class Releases:
             self._opened[name] = OpenRelease(self, self.manifest["releases"][self.names.index(name)])
         return self._opened[name]
 
+    def with_level(self, level: Level) -> "list[OpenRelease]":
+        """The releases that have a graph of that level, the oldest first."""
+        return [release for release in map(self.open, reversed(self.names)) if level in release.graphs]
+
 
 class OpenRelease:
     def __init__(self, site: Releases, entry: Release) -> None:
@@ -36,6 +43,10 @@ class OpenRelease:
         self.first = next(iter(self.graphs.values()))
         """The graph of hosts, if there is one."""
 
+    @cached_property
+    def date(self) -> str | None:
+        return release_date(self.entry)
+
     def earlier(self) -> list[str]:
         """The names of the releases before it, the newest first."""
         return self.site.names[self.site.names.index(self.name) + 1 :]
@@ -45,3 +56,8 @@ class OpenRelease:
         if name is None and not self.earlier():
             raise InputError("This site has no earlier release to compare with.")
         return self.site.open(self.earlier()[0] if name is None else name)
+
+
+def withhold_alike(one: OpenRelease, other: OpenRelease) -> bool:
+    """Otherwise the hosts that one withholds would pass for changes."""
+    return withholds([one.entry]) == withholds([other.entry])

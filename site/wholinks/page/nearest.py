@@ -2,10 +2,9 @@
 
 from wholinks.engine.options import LEVEL
 from wholinks.engine.question import Kind
-from wholinks.graph.releases import OpenRelease
+from wholinks.graph.releases import OpenRelease, withhold_alike
 from wholinks.page.address import Address, changed, in_view, view_named
 from wholinks.provenance import Level
-from wholinks.questions.diff import withhold_alike
 
 
 def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address:

@@ -1,8 +1,8 @@
-"""Linkers gained and lost between two releases. Ids differ between them, so names are compared."""
+"""Linkers gained and lost between two releases."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from wholinks.engine.answer import Answer, Note
+from wholinks.engine.answer import Answer
 from wholinks.engine.asking import describe
 from wholinks.engine.columns import OF_A_HOST, Column
 from wholinks.engine.feeds import Feed, Listed
@@ -10,57 +10,46 @@ from wholinks.engine.headlines import sentence
 from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.options import COMMON, Option
 from wholinks.engine.question import Kind, Tab
-from wholinks.engine.subjects import Subject, find_subject, unknown_hosts
+from wholinks.engine.subjects import unknown_hosts
 from wholinks.errors import CannotTellError, InputError
 from wholinks.fetch.query import Query, together
-from wholinks.format.manifest import withholds
-from wholinks.graph.releases import OpenRelease
+from wholinks.graph.releases import OpenRelease, withhold_alike
 from wholinks.graph.rows import Rows
 from wholinks.provenance import Level
-from wholinks.suffixes import without_www, www_twin
+from wholinks.questions.comparing import LOST_NOTE, WWW_NOTE, Linkers, find_spellings, www_folding
+from wholinks.suffixes import without_www
 
 CHANGE = Option("change", str, "Change", "Only this kind of change.", choices={"new": "New", "lost": "Lost"})
 SINCE = Option("since", str, "Compared with")
+# A history compares all its releases in one way, and the list behind one of its counts must do the same.
+FOLD_WWW = Option("fold_www", bool, "Without www.", default=False)
 
 _COMPARED_LINKERS = 2_000
-# Among the best names, a graph that strips `www.` has next to none that start with it.
-_STRIPPED_SHARE = 0.005
-_KEPT_SHARE = 0.05
+_VISITS = {"yes": "visited again, and the link is gone", "no": "not visited", "probably not": "probably not visited"}
+_COLUMNS = (
+    *OF_A_HOST,
+    Column("change", "Change", is_number=False),
+    Column("visited", "Visited", is_number=False, shown=_VISITS.__getitem__, under_name=True),
+)
 
 
-@dataclass
-class _Linkers:
-    """One release's side of the comparison."""
+class _Changes(Listed[Rows]):
+    """Only the lost linkers that are taken are looked up in the newer release."""
 
-    subject: Subject
-    folds_www: bool
-    rows: Rows
-    row_of: dict[str, int]
-    """By the name that is compared."""
-    all_read: bool
+    def __init__(self, rows: Rows, now: Linkers) -> None:
+        super().__init__(rows)
+        self._now = now
 
-    def lacks(self, names: list[str]) -> Query[list[str]]:
-        """Those of the other release's linkers that surely do not link to the subject in this one."""
-        subject = self.subject
-        names = [name for name in names if name not in self.row_of]
-        if subject.capped:
-            return []
-        if self.all_read and subject.is_whole("in"):
-            return names
-        spellings = [[name, f"www.{name}"] if self.folds_www else [name] for name in names]
-        found = yield from together(subject.inquiry.graph.find(forms) for forms in spellings)
-        positions = sorted({host.position for hosts in found for host in hosts if host})
-        linking = yield from subject.unchecked_side("in").keep(positions)
-        is_whole, is_whole_here = subject.is_whole("in"), subject.is_whole_here("in")
-        return [
-            name
-            for name, hosts in zip(names, found, strict=True)
-            if not any(host and host.position in linking for host in hosts)
-            and (is_whole or all(host and (is_whole_here or not host.missing("out")) for host in hosts))
-        ]
+    def take(self, count: int) -> Query[Rows]:
+        rows = yield from super().take(count)
+        names = rows.column("compared_as")
+        lost = [name for name, change in zip(names, rows.column("change"), strict=True) if change == "lost"]
+        visited = dict(zip(lost, (yield from self._now.visited(lost)), strict=True))
+        shown = {name: values for name, values in rows.columns.items() if name != "compared_as"}
+        return Rows(**shown, visited=list(map(visited.get, names))) if rows else Rows()
 
-    def changed(self, names: list[str], change: str) -> Rows:
-        return self.rows.pick(self.row_of[name] for name in names).extended(change=[change] * len(names))
+    def skip(self, count: int) -> Query[None]:
+        yield from super().take(count)
 
 
 def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
@@ -73,17 +62,13 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
         )
     before, after = yield from _at_one_level(inquiry, older)
     answer.compared_with, answer.level = older.name, after.level
-    best = yield from together([before.graph.best_names(), after.graph.best_names()])
-    shares = [sum(without_www(name) != name for name in names) / len(names) for names in best]
-    folds = after.level == "host" and min(shares) <= _STRIPPED_SHARE and max(shares) >= _KEPT_SHARE
+    folding = yield from www_folding(after, [before.graph, after.graph], question.own["fold_www"])
     (host,) = question.hosts
-    if folds:
-        text = "One release strips www. from names and the other keeps it, so they are compared without it."
-        inquiry.note(Note("meaning", text))
+    if any(folding):
+        inquiry.note(WWW_NOTE)
         host = without_www(host)
     was, now = yield from together(
-        _linkers(side, host, folds and share == max(shares))
-        for side, share in zip((before, after), shares, strict=True)
+        _linkers(side, host, folds) for side, folds in zip((before, after), folding, strict=True)
     )
     if not was.subject.members and not now.subject.members:
         raise (yield from unknown_hosts(after, [now.subject]))
@@ -91,13 +76,14 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     describe(inquiry, [now.subject])
     for side in (was, now):
         side.subject.note_what_lacks("in", f"The release {side.subject.inquiry.release.name}")
-    inquiry.note(Note("meaning", '"Lost" means not seen in this crawl. The link may still be there.'))
-    changes = {"new": now.changed(gained, "new"), "lost": was.changed(lost, "lost")}
-    return Listed(changes[question.own["change"]] if question.own["change"] else changes["new"] + changes["lost"])
+    inquiry.note(LOST_NOTE)
+    changes = {"new": _changed(now, gained, "new"), "lost": _changed(was, lost, "lost")}
+    wanted = question.own["change"]
+    return _Changes(changes[wanted] if wanted else changes["new"] + changes["lost"], now)
 
 
-def withhold_alike(one: OpenRelease, other: OpenRelease) -> bool:
-    return withholds([one.entry]) == withholds([other.entry])
+def _changed(side: Linkers, names: list[str], change: str) -> Rows:
+    return side.rows.pick(side.row_of[name] for name in names).extended(change=[change] * len(names), compared_as=names)
 
 
 def _at_one_level(inquiry: Inquiry, older: OpenRelease) -> Query[list[Inquiry]]:
@@ -111,24 +97,13 @@ def _at_one_level(inquiry: Inquiry, older: OpenRelease) -> Query[list[Inquiry]]:
     return [replace(side, answer=inquiry.answer) for side in sides]
 
 
-def _linkers(inquiry: Inquiry, host: str, folds_www: bool) -> Query[_Linkers]:
-    graph = inquiry.graph
-    subject = yield from find_subject(inquiry, host, ["in"])
-    if folds_www and not subject.joined and (twin := www_twin(host)):
-        subject.members += [found for found in (yield from graph.find([twin], ["in"])) if found]
-        # A cut may have taken one of the two away altogether, and its linkers with it.
-        subject.cut_away = len(subject.members) < 2 and not graph.has_all_of(host)
+def _linkers(inquiry: Inquiry, host: str, folds_www: bool) -> Query[Linkers]:
+    subject = yield from find_spellings(inquiry, host, folds_www, ["in"])
     most = inquiry.page_cap(_COMPARED_LINKERS)
-    positions, all_read = yield from subject.unchecked_side("in").first(most)
-    if not all_read:
+    linkers = yield from Linkers.read(subject, folds_www, most)
+    if not linkers.all_read:
         inquiry.note_cap(f"Only the best {most:,} linkers of each release were compared.", page_only=True)
-    rows = yield from graph.rows_at(positions)
-    row_of: dict[str, int] = {}
-    for row, name in enumerate(rows.hosts):
-        # Subdomains that were not joined are no outside linkers.
-        if not (subject.capped and name.endswith(f".{subject.name}")):
-            row_of.setdefault(without_www(name) if folds_www else name, row)
-    return _Linkers(subject, folds_www, rows, row_of, all_read)
+    return linkers
 
 
 def _headline(answer: Answer) -> str:
@@ -153,8 +128,8 @@ DIFF = Kind(
     "example.com",
     _rows,
     _headline,
-    options=(CHANGE, SINCE, *COMMON),
-    columns=(*OF_A_HOST, Column("change", "Change", is_number=False)),
+    options=(CHANGE, SINCE, FOLD_WWW, *COMMON),
+    columns=_COLUMNS,
     tabs=(Tab("new", "New", {"change": "new"}), Tab("lost", "Lost", {"change": "lost"})),
     compares_releases=True,
     can_answer=_can_answer,
