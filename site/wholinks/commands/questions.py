@@ -66,7 +66,9 @@ def _answer(kind: Kind, style: Any, hosts: Sequence[str] = (), **options: Any) -
 
 def _first_page(site: Client, question: Question) -> Answer:
     """Lines that were given are all shown. A list may be far too long for that."""
-    is_list = LIMIT in question.kind.options and question.kind.hosts is not None
+    is_list = (
+        LIMIT in question.kind.options and question.kind.hosts is not None and not question.kind.is_short(question)
+    )
     return site.answer(replace(question, limit=_TABLE_ROWS) if is_list and question.limit is None else question)
 
 

@@ -24,9 +24,10 @@ class Listing:
         hidden = tuple(
             subject.name for subject in inquiry.subjects if subject.capped and not question.kind.may_repeat_hosts
         )
-        if question.filters_rows or hidden or (question.filters_ranks and not rows.in_window):
+        is_raw = not question.kind.spans_releases
+        if is_raw and (question.filters_rows or hidden or (question.filters_ranks and not rows.in_window)):
             rows = Filtered(inquiry, rows, hidden)
-        self._rows = ByName(inquiry, rows) if question.order == "name" else rows
+        self._rows = ByName(inquiry, rows) if is_raw and question.order == "name" else rows
         self.answer = inquiry.answer
         self._card_chunks = inquiry.graph.card_chunks
         self._to_skip = question.offset
@@ -64,7 +65,7 @@ def begin(release: OpenRelease, question: Question) -> Query[Listing]:
     for graph in release.graphs.values():
         yield from graph.prepare()
     inquiry = yield from Inquiry.begin(release, question)
-    if kind.hosts is not None and not kind.compares_releases:
+    if kind.hosts is not None and not kind.compares_releases and not kind.spans_releases:
         (subjects, related), inquiry.window = yield from both(
             both(
                 find_subjects(inquiry), relatives(release, question.hosts[0]) if len(question.hosts) == 1 else ready([])

@@ -69,6 +69,10 @@ class Kind:
     """Unless a level is given, a name stands for its whole site."""
     compares_releases: bool = False
     """It finds its own subjects, in two releases."""
+    spans_releases: bool = False
+    """It finds its own subjects in every release, and filters and orders its own rows."""
+    is_short: "Callable[[Question], bool]" = lambda question: False
+    """Whether its rows are so few that a table shows them all."""
     first_may_be_unknown: bool = False
     may_repeat_hosts: bool = False
     reads_heads_only: "Callable[[Question], bool]" = lambda question: False
