@@ -74,6 +74,12 @@ class Client(SiteReader):
         other = {"since": older} if isinstance(older, str) else {"older": older.open_release()}
         return self.answer(self.question("diff", [host], change=change, **other, **options))
 
+    def history(
+        self, host: str, linkers: bool = False, counts_only: bool = False, **options: Unpack[Options]
+    ) -> Answer:
+        """A row for each release, the oldest first. With `linkers`, one for each host that linked in any."""
+        return self.answer(self.question("history", [host], linkers=linkers, counts_only=counts_only, **options))
+
     def links_to(self, source: str, target: str, **options: Unpack[Options]) -> bool:
         return self.answer(self.question("links", [source, target], **options)).outcome == "found"
 

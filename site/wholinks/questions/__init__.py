@@ -4,6 +4,7 @@ from wholinks.engine.question import Kind
 from wholinks.errors import InputError, quoted
 from wholinks.questions.diff import DIFF
 from wholinks.questions.gap import GAP
+from wholinks.questions.history import HISTORY
 from wholinks.questions.links import LINKS
 from wholinks.questions.lookup import LOOKUP
 from wholinks.questions.mutual import MUTUAL
@@ -15,7 +16,8 @@ from wholinks.questions.top import TOP
 
 # In the order of the page's tabs.
 QUESTIONS = {
-    kind.name: kind for kind in (INBOUND, OUTBOUND, MUTUAL, SIMILAR, GAP, SHARED, PATH, DIFF, LINKS, TOP, LOOKUP)
+    kind.name: kind
+    for kind in (INBOUND, OUTBOUND, MUTUAL, SIMILAR, GAP, SHARED, PATH, DIFF, HISTORY, LINKS, TOP, LOOKUP)
 }
 
 
