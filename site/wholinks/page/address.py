@@ -50,7 +50,7 @@ def _declared(names: tuple[str, ...]) -> Declared:
     own = [option for kind in kinds for option in kind.own_options if option.name not in fixed]
     options = {each.parameter: each for each in (LEVEL, SUBDOMAINS, RELEASE, *FILTERS, *own, EFFORT, *PAGING)}
     fields = [kind.others.parameter for kind in kinds if kind.others]
-    order = dict.fromkeys(["q", "host", "view", *fields, *options, "format"])
+    order = dict.fromkeys(["q", "host", "view", *fields, *options, "format", "cite"])
     lists = {*fields, *(name for name, option in options.items() if option.type is tuple)}
     return Declared(views, options, {name: place for place, name in enumerate(order)}, lists)
 

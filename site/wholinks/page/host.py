@@ -11,6 +11,7 @@ from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
 from wholinks.page import charts, forms, paging, results
 from wholinks.page.address import CHARTS, SUBJECT, Address, declared, href, in_view, others_of, question_of, view_named
+from wholinks.page.history import history_tab
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
 from wholinks.page.tree import Child, Node, aside, el, figures, link, paragraph
@@ -56,6 +57,8 @@ def _tab(release: OpenRelease, address: Address, kind: Kind) -> Query[tuple[Answ
     if address["view"] == CHARTS:
         answer, drawn = yield from charts.profile(release, address, question)
         return answer, [*results.notes(answer, address), *([drawn] if answer.rows else _rows(release, address, answer))]
+    if kind.spans_releases:
+        return (yield from history_tab(release, address, question))
     answer = yield from ask(release, question)
     chart = (yield from charts.overlap(release, address, answer)) if kind.compares_sites and kind.others else None
     form = forms.form(kind, address, with_filters=bool(answer.rows or answer.offset))
@@ -108,7 +111,7 @@ def _head(release: OpenRelease, address: Address, answer: Answer) -> Query[list[
                 f"{facts.out_degree:,}" if facts.captured else "unknown",
             ),
         )
-    elif answer.compared_with:
+    elif answer.compared_with or answer.question.kind.spans_releases:
         is_sure = release.graphs[answer.level].has_all_of(name)
         where = "Release" if is_sure else "This site's part of release"
         numbers = aside(f"{where} {release.name} does not have it.")
@@ -130,7 +133,7 @@ def _tabs(release: OpenRelease, address: Address, answer: Answer) -> Node:
         if not kind.has_subject:
             continue
         target = in_view(address, view)
-        if kind.compares_releases and answer.compared_with:
+        if (kind.compares_releases or kind.spans_releases) and answer.compared_with:
             is_offered = True
         else:
             level = level_asked(release, address, kind)
