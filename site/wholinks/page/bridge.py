@@ -13,7 +13,8 @@ from wholinks.fetch.query import Query
 from wholinks.fetch.replies import GoneError
 from wholinks.graph.releases import OpenRelease
 from wholinks.page import typing_ahead
-from wholinks.page.address import Address, parse, question_of
+from wholinks.page.address import Address, parse, query_of, question_of
+from wholinks.page.history import first_glance
 from wholinks.page.problems import removed_releases
 from wholinks.page.views import View, failed_view, view_of
 from wholinks.site import Export, Site
@@ -84,10 +85,20 @@ def _view(site: Site, query: str) -> Job:
         yield from _opened(site)
         if _of_held_releases(site, address) != address:
             yield from site.open()  # The release may be newer than this visit.
+        yield from _glance(site, address)
         view = yield from _held_view(site, address)
     except WholinksError as error:
         view = failed_view(error, address)
     return view._asdict()
+
+
+def _glance(site: Site, address: Address) -> Job:
+    """Send ahead what can be shown of a view long before the rest."""
+    if sooner := first_glance(address):
+        view = yield from _held_view(site, {**address, **sooner})
+        if view.state == "ready":
+            own = {name: value for name, value in parse(view.query).items() if name not in sooner}
+            yield json.dumps(view._replace(query=query_of(own))._asdict())
 
 
 def _held_view(site: Site, address: Address) -> Plan[View]:

@@ -19,9 +19,10 @@ def other_releases(release: OpenRelease, address: Address, name: str) -> Query[l
     having = {other.name: target for other, target, holds in zip(others, targets, found, strict=True) if holds}
     last = next((older for older in comparable(release, address) if older in having), None)
     lost = last and link(href(changed(in_view(address, "lost"), since=last)), f"See the linkers lost since {last}")
+    history = link(href(in_view(address, "history")), "See its history") if having else None
     return [
         chips("Releases that have it", [link(href(target), other) for other, target in having.items()]),
-        lost and chips("", [lost]),
+        chips("", [each for each in (history, lost) if each]),
         aside(f"Only the {_MOST_SEARCHED} nearest releases were searched.") if by_distance[_MOST_SEARCHED:] else None,
     ]
 

@@ -47,7 +47,7 @@ def scope_picker(release: OpenRelease, address: Address, answer: Answer) -> Quer
     kind, _ = view_named(address)
     is_wider = answer.level == "domain" or answer.joined is not None
     related = answer.related
-    if kind.compares_releases or len(answer.hosts) > 1:
+    if kind.compares_releases or kind.spans_releases or len(answer.hosts) > 1:
         found = yield from relatives(release, address["host"])
         related = [facts for facts in found if (facts.host, facts.level) != (answer.host, answer.level)]
     offers = [

@@ -9,7 +9,8 @@ from wholinks.fetch.query import Query
 from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
 from wholinks.page import forms, paging, results
-from wholinks.page.address import SUBJECT, Address, others_of, query_of, question_of, view_named
+from wholinks.page.address import SUBJECT, Address, changed, others_of, parse, query_of, question_of, view_named
+from wholinks.page.citing import CITE, citation, release_line
 from wholinks.page.elsewhere import other_releases
 from wholinks.page.front import front_page
 from wholinks.page.host import host_page
@@ -37,6 +38,18 @@ class View(NamedTuple):
 
 
 def view_of(release: OpenRelease, address: Address) -> Query[View]:
+    """Each view ends by naming its release. Only an answer can be cited."""
+    view = yield from _plain_view(release, changed(address, cite="") if CITE in address else address)
+    if view.state != "ready":
+        return view
+    if CITE not in address:
+        view.content.append(release_line(release, view.query))
+        return view
+    cited = parse(view.query)
+    return _view("ready", f"Cite: {view.title}", {**cited, CITE: "1"}, citation(release, cited, view.title))
+
+
+def _plain_view(release: OpenRelease, address: Address) -> Query[View]:
     """A question that gets no answer still gets a page, which names its release and leads on."""
     address = at_held_level(release, address)
     try:
@@ -114,19 +127,19 @@ def _typed_view(release: OpenRelease, address: Address) -> Query[View]:
     text = address["q"]
     rest = {name: value for name, value in address.items() if name != "q"}
     if len(typed := pasted_hosts(text)) > 1 and all("." in word for word in typed):
-        return (yield from view_of(release, {**rest, "view": "lookup", "hosts": "\n".join(typed)}))
+        return (yield from _plain_view(release, {**rest, "view": "lookup", "hosts": "\n".join(typed)}))
     host = require_host(text)
     meant = {"host": host} if "subdomains" in rest else (yield from meant_by(release, host))
     if "." not in host and (names := (yield from search(release.first, unicode_form(host), _FOUND_NAMES))):
         return (yield from _found_names(release, address, host, names))
-    view = yield from view_of(release, meant | rest)
+    view = yield from _plain_view(release, meant | rest)
     if view.state != "missing" or "subdomains" in rest:
         return view
     # A domain that links only within itself is in the host graph alone.
     if "level" in meant and (yield from release.first.find([host])) != [None]:
-        return (yield from view_of(release, {"host": host, **rest}))
+        return (yield from _plain_view(release, {"host": host, **rest}))
     if "domain" not in release.graphs and "." in host and (yield from release.first.holds_site(host)):
-        return (yield from view_of(release, {"host": host, **rest, "subdomains": "1"}))
+        return (yield from _plain_view(release, {"host": host, **rest, "subdomains": "1"}))
     return view
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from wholinks.engine.answer import Answer, Note
@@ -192,6 +193,7 @@ def _by_release(inquiry: Inquiry, moments: list[_Moment]) -> Query[Rows]:
         out_degree=[count if each.members else None for each, count in zip(subjects, outs, strict=True)],
         **changes,
         graph_size=[graph.cut["hosts"] if graph.cut else graph.hosts for graph in graphs],
+        best_host=[min(each.members, key=attrgetter("rank")).name if each.members else None for each in subjects],
         absent=[not each.members and each.has_all_members for each in subjects],
     )
 

@@ -24,7 +24,8 @@ export async function download(python, button, query, showAgain) {
   const showProgress = () => {
     if (isStoppable) button.textContent = bytes ? `Stop (${size(bytes)})` : "Stop";
   };
-  const { done, cancel } = python.ask("export", `${query}&format=${button.dataset.export}`, (piece) => {
+  const { done, cancel } = python.ask("export", `${query}&format=${button.dataset.export}`, (text) => {
+    const piece = new Blob([text]);
     pieces.push(piece);
     bytes += piece.size;
     showProgress();

@@ -1,24 +1,22 @@
 // Turns Python's element trees into elements. Text never passes through a parser, so it stays text.
 
-const SVG_TAGS = new Set(["svg", "rect"]);
-
-/** @param {Tree} tree @param {string[]} [values] Those of a row, where the tree is its pattern. @returns {Node} */
-export function draw(tree, values) {
+/** @param {Tree} tree @param {string[]} [values] Those of a row, where the tree is its pattern.
+ * @param {boolean} [inPicture] @returns {Node} */
+export function draw(tree, values, inPicture) {
   /** @param {string} text */
   const filled = (text) => (values ? text.replace(/\{(\d)\}/g, (_, place) => values[place]) : text);
   if (typeof tree === "string") return document.createTextNode(filled(tree));
   if (tree[0] === "each") {
     const [, , pattern, rows] = /** @type {Each} */ (tree);
     const fragment = document.createDocumentFragment();
-    for (const row of rows) fragment.appendChild(draw(pattern, row));
+    for (const row of rows) fragment.appendChild(draw(pattern, row, inPicture));
     return fragment;
   }
   const [tag, attributes, ...children] = /** @type {Branch} */ (tree);
-  const element = SVG_TAGS.has(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
+  const isSvg = inPicture || tag === "svg";
+  const element = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const name in attributes) element.setAttribute(name, filled(attributes[name]));
-  for (const child of children) element.appendChild(draw(child, values));
+  for (const child of children) element.appendChild(draw(child, values, isSvg));
   return element;
 }
 

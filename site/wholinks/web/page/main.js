@@ -1,6 +1,7 @@
 // The page: turns clicks, keys and URLs into questions for Python, and shows the newest answer.
 
 import { currentQuery, goToAnchor, setQuery } from "./address.js";
+import { fillBlanks } from "./blanks.js";
 import { download } from "./download.js";
 import { draw, part, size } from "./draw.js";
 import { failureNotice, showIfFailure } from "./failures.js";
@@ -46,7 +47,24 @@ async function show(query, isNewPlace) {
   if (isNewPlace) saveScroll();
   cancelView();
   python.start();
-  const { done, cancel } = python.ask("view", query);
+  let hasGlanced = false;
+  /** @param {View} view */
+  const present = (view) => {
+    replaceResults(view.content.map((tree) => draw(tree)));
+    fillBlanks(results);
+    Object.assign(results.dataset, { query: view.query, kept: view.kept });
+    results.removeAttribute("aria-busy");
+    if (typings === typingsBefore) searchField().value = view.field;
+    setQuery(view.query, isNewPlace);
+    document.title = view.title;
+    if (isNewPlace && !hasGlanced) scrollToStart();
+  };
+  // A view that takes long may send a first glance ahead.
+  const { done, cancel } = python.ask("view", query, (glance) => {
+    present(JSON.parse(glance));
+    hasGlanced = true;
+    part("cost").textContent = "Reading on.";
+  });
   cancelView = cancel;
   results.dataset.state = "loading";
   results.setAttribute("aria-busy", "true");
@@ -60,17 +78,12 @@ async function show(query, isNewPlace) {
     const content = [failureNotice(/** @type {Error} */ (error).message, query)];
     view = { state: "error", title: document.title, query, field: searchField().value, kept: "", content };
   }
-  if (isNewPlace && showIfFailure(view)) return;
-  replaceResults(view.content.map((tree) => draw(tree)));
-  Object.assign(results.dataset, { state: view.state, query: view.query, kept: view.kept });
-  results.removeAttribute("aria-busy");
-  if (typings === typingsBefore) searchField().value = view.field;
+  if ((isNewPlace || hasGlanced) && showIfFailure(view)) return;
+  present(view);
+  results.dataset.state = view.state;
   part("cost").textContent = cost ? costLine(cost, performance.now() - began) : "";
   part("spoken").textContent = view.title;
-  setQuery(view.query, isNewPlace);
-  document.title = view.title;
-  if (isNewPlace) scrollToStart();
-  else restoreScroll();
+  if (!isNewPlace) restoreScroll();
 }
 
 /** @param {Cost} cost @param {number} milliseconds */

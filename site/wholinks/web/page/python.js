@@ -1,7 +1,7 @@
 // The page's end of the worker in which Python runs.
 
 /** @typedef {{ result: any, cost: Cost }} Done */
-/** @typedef {{ resolve(done: Done): void, reject(error: Error): void, onPiece?(piece: Blob): void }} Waiting */
+/** @typedef {{ resolve(done: Done): void, reject(error: Error): void, onPiece?(piece: string): void }} Waiting */
 
 const WORKER_PATIENCE_MS = 20_000;
 
@@ -74,7 +74,7 @@ export class Python {
     }
   }
 
-  /** @param {Job} job @param {string} text @param {(piece: Blob) => void} [onPiece] */
+  /** @param {Job} job @param {string} text @param {(piece: string) => void} [onPiece] */
   ask(job, text, onPiece) {
     const id = ++this.#lastId;
     /** @type {Promise<Done>} */
@@ -130,7 +130,7 @@ export class Python {
       return this.#onProgress(message.progress);
     }
     const waiting = this.#waiting.get(message.id);
-    if ("piece" in message) return waiting?.onPiece?.(new Blob([message.piece]));
+    if ("piece" in message) return waiting?.onPiece?.(message.piece);
     this.#waiting.delete(message.id);
     if ("failure" in message) waiting?.reject(new Error(message.failure));
     else waiting?.resolve({ result: JSON.parse(message.json), cost: message.cost });
