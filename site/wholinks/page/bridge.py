@@ -176,6 +176,8 @@ def _file_name(answer: Answer, address: Address) -> str:
     """Such as `example.com-domain-in-2024`."""
     scope = "subdomains" if answer.joined else answer.level
     words = [*answer.hosts[:1], scope, address.get("view", "in"), answer.release]
+    if "linkers" in address:
+        words.insert(-1, "linkers")
     if answer.compared_with:
         words += ["since", answer.compared_with]
     if not answer.exact:

@@ -8,6 +8,8 @@ from wholinks.page.nearest import level_asked
 from wholinks.page.tree import Child, Node, aside, card, el, link, paragraph
 
 CITE = "cite"
+# As in web/page/address.js.
+_LONGEST_QUERY = 2000
 # Only the browser knows these, and the page's script fills them in.
 _HERE: Node = ("span", {"data-fill": "page"})
 _TODAY: Node = ("span", {"data-fill": "today"})
@@ -22,10 +24,10 @@ _IN_TEX = {
 }
 
 
-def release_line(release: OpenRelease, query: str) -> Node:
+def release_line(release: OpenRelease, query: str, is_answer: bool) -> Node:
     """`query` is the view's own. Every pre-rendered page has this line, so it is kept cheap."""
-    target = f"?{query}&{CITE}=1" if query else f"?{CITE}=1"
-    return ("p", {"class": "quiet source"}, f"Release {_dated(release)}. ", link(target, "Cite"))
+    cite = link(f"?{query}&{CITE}=1" if query else f"?{CITE}=1", "Cite") if is_answer else None
+    return el("p", {"class": "quiet source"}, f"Release {_dated(release)}. ", cite)
 
 
 def _dated(release: OpenRelease) -> str:
@@ -36,11 +38,14 @@ def _dated(release: OpenRelease) -> str:
 
 def citation(release: OpenRelease, address: Address, title: str) -> list[Child]:
     """Of the view at `address`, which has that title."""
+    if "host" not in address and view_named(address)[0].has_subject:
+        address = changed(address, view="")  # The front page.
     manifest, (kind, _) = release.site.manifest, view_named(address)
     pinned = changed(address, release=release.name)
     if kind.compares_releases:
         pinned = changed(pinned, since=release.to_compare_with(address.get("since")).name)
-    url = (manifest["base_url"] or _HERE, f"?{query_of(pinned)}")
+    query = query_of(pinned)
+    url = (manifest["base_url"] or _HERE, f"?{query}" if len(query) <= _LONGEST_QUERY else f"#?{query}")
     title, creator = " ".join(title.replace(" · ", ". ").split()), " ".join(manifest["creator"].split())
     details = _details(release, pinned)
     text = (

@@ -13,6 +13,7 @@ from wholinks.graph.rows import Row
 from wholinks.names import unicode_form
 from wholinks.page import forms, paging, results
 from wholinks.page.address import Address, changed, href, in_view
+from wholinks.page.citing import CITE
 from wholinks.page.history_charts import changes_chart, figure, legend, linkers_chart, rank_chart, top_share
 from wholinks.page.timeline import Axis, strip
 from wholinks.page.tree import Child, Node, aside, chips, el, link, paragraph
@@ -27,7 +28,7 @@ _BLANK = "-"
 def first_glance(address: Address) -> Address | None:
     """The parameters to add while the linkers' names are read, which can take many times as long as the counts."""
     is_overview = address.get("view") == HISTORY.name and "host" in address
-    if not is_overview or {LINKERS.parameter, COUNTS_ONLY.parameter, "cite"} & address.keys():
+    if not is_overview or {LINKERS.parameter, COUNTS_ONLY.parameter, CITE} & address.keys():
         return None
     return None if forms.is_filtered(HISTORY, address) else {COUNTS_ONLY.parameter: "1"}
 
@@ -83,7 +84,8 @@ def _overview(
     count_them = link(href(_with_changes(address)), "Count them")
     uncounted = figure("New and lost", paragraph("These are not counted yet. ", count_them))
     strips = None
-    if has_changes and not answer.capped:
+    # Lists that were too long to compare are too long to draw unasked.
+    if has_changes and not (answer.capped and None in answer.rows.column("new")[1:]):
         own = {**question.own, LINKERS.name: True}
         strips = _first_strips(
             release, address, (yield from ask(release, replace(question, own=own, limit=_FIRST_STRIPS))), axis
@@ -91,6 +93,7 @@ def _overview(
     notes = list(zip(answer.remarks, results.notes(answer, address), strict=True))
     return [
         ("h2", {}, answer.headline),
+        _where_it_is(rows, points),
         *(shown for note, shown in notes if note.makes_partial),
         form,
         linkers_chart(axis, rows, points, answer.level),
@@ -102,6 +105,16 @@ def _overview(
         paging.above(answer, address),
         _releases_table(answer, rows, points, lists if has_changes else None),
     ]
+
+
+def _where_it_is(rows: Sequence[Row], points: Sequence[str]) -> Node | None:
+    """Said only where it is surely absent from some release, and none leaves it in doubt."""
+    having = [link(target, row.release) for row, target in zip(rows, points, strict=True) if row.best_host]
+    if len(having) == len(rows) or not all(row.best_host or row.absent for row in rows):
+        return None
+    if len(having) == 1:
+        return paragraph("It is only in release ", having[0], ".")
+    return paragraph(f"It is in {len(having):,} of them, first in ", having[0], " and last in ", having[-1], ".")
 
 
 def _number(value: int | None, target: str = "") -> Node:

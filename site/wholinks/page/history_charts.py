@@ -5,11 +5,14 @@ from math import ceil, floor, log10
 
 from wholinks.graph.rows import Row
 from wholinks.page.timeline import HEIGHT, Axis, area, dot, line, mark, plot, round_step, short_number
-from wholinks.page.tree import Child, Node, aside, el
+from wholinks.page.tree import Child, Node, aside, el, paragraph
 from wholinks.wording import counted
 
-_MOST_LEVELS = 5
+_MOST_LEVELS = 6
+_MOST_NUMBERED = 16
+_MOST_NUMBERED_ON_A_PHONE = 4
 _THINNEST_BAR = 1.5
+_CHANGES = "New and lost since the release before"
 
 
 def figure(heading: str, *children: Child) -> Node:
@@ -35,7 +38,8 @@ def linkers_chart(axis: Axis, rows: Sequence[Row], links: Sequence[str], level: 
     heading, counts = f"{level.title()}s linking in", [row.in_degree for row in rows]
     if set(counts) == {None}:
         return None
-    largest = max(1, *(count or 0 for count in counts))
+    if not (largest := max(count or 0 for count in counts)):
+        return figure(heading, paragraph("The count is 0 in each release that gives one."))
     step = round_step(largest, _MOST_LEVELS)
     top = ceil(largest / step) * step
     heights = [None if count is None else HEIGHT * (1 - count / top) for count in counts]
@@ -65,13 +69,14 @@ def rank_chart(axis: Axis, rows: Sequence[Row], links: Sequence[str]) -> Node | 
     known = [power for power in powers if power is not None]
     if not known:
         return None
-    best = min(floor(min(known)), -1)
-    worst = max(ceil(max(known)), best + 1)
+    unbeatable = -log10(max(2, *(row.graph_size for row in rows if row.rank)))
+    best = max(min(floor(min(known)), -1), unbeatable)
+    worst = min(0, max(ceil(max(known)), ceil(best) + 1))
 
     def height(power: float) -> float:
         return HEIGHT * (min(power, worst) - best) / (worst - best)
 
-    decades = range(worst, best - 1, -ceil((worst - best) / _MOST_LEVELS))
+    decades = range(worst, ceil(best) - 1, -ceil((worst - best) / _MOST_LEVELS))
     levels = [(height(power), _percent(100 * 10.0**power)) for power in decades]
     ceilings = [
         axis.box(at, at, 0, height(-log10(row.graph_size)), "beyond")
@@ -88,11 +93,23 @@ def rank_chart(axis: Axis, rows: Sequence[Row], links: Sequence[str]) -> Node | 
     sizes = sorted(row.graph_size for row in rows if row.rank)
     why = f"These graphs differ in size, from {sizes[0]:,} to {sizes[-1]:,}. " if sizes[0] < sizes[-1] else ""
     return figure(
-        "Rank: in the top … of each graph",
-        legend(beyond="Above rank 1 in a graph of that size") if ceilings else None,
-        plot(axis, levels, ceilings, _points(axis, heights, links, titles)),
-        aside(f"{why}Higher is better."),
+        "Rank, as a share of each graph",
+        legend(beyond="Out of reach: even rank 1 lies below") if ceilings else None,
+        plot(axis, levels, ceilings, [*_points(axis, heights, links, titles), *_ranks(axis, rows, heights)]),
+        aside(f"{why}A point at 1% is in the top 1% of its graph, so higher is better."),
     )
+
+
+def _ranks(axis: Axis, rows: Sequence[Row], heights: Sequence[float | None]) -> list[Node]:
+    """Each above its point, where they have room."""
+    if axis.width < 100 / _MOST_NUMBERED - 0.01:
+        return []
+    style = "figure" if axis.width >= 100 / _MOST_NUMBERED_ON_A_PHONE else "figure minor"
+    return [
+        axis.text(at, height - 9, style, f"#{row.rank:,}")
+        for at, (row, height) in enumerate(zip(rows, heights, strict=True))
+        if height is not None and (row.rank < 10_000 or axis.width >= 200 / _MOST_NUMBERED)
+    ]
 
 
 def changes_chart(axis: Axis, rows: Sequence[Row], lists: Sequence[tuple[str, str]]) -> Node | None:
@@ -101,6 +118,9 @@ def changes_chart(axis: Axis, rows: Sequence[Row], lists: Sequence[tuple[str, st
     if not compared:
         return None
     most_new, most_lost = max(row.new for row in compared), max(row.lost for row in compared)
+    skipped = len(rows) - 1 - len(compared)
+    if not most_new and not most_lost:
+        return None if skipped else figure(_CHANGES, paragraph("There were no changes."))
     step = round_step(most_new + most_lost, _MOST_LEVELS)
     above, below = (max(1, ceil(most / step)) * step for most in (most_new, most_lost))
     unit = HEIGHT / (above + below)
@@ -125,9 +145,8 @@ def changes_chart(axis: Axis, rows: Sequence[Row], lists: Sequence[tuple[str, st
     labels = {"new": "New", "lost": "Lost"}
     if any(row.unvisited for row in compared):
         labels["unvisited"] = "Lost, with no sign of a visit"
-    skipped = len(rows) - 1 - len(compared)
     return figure(
-        "New and lost since the release before",
+        _CHANGES,
         legend(**labels),
         plot(axis, levels, [], marks),
         aside(f"{counted(skipped, 'release')} could not be compared. The table has a blank there.")

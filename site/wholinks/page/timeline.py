@@ -1,6 +1,6 @@
 """Charts along a site's releases. Across they are laid out in per cent, so that text keeps its size at any width."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -10,20 +10,18 @@ from wholinks.page.tree import Child, Node, el
 HEIGHT = 150
 _MOST_LABELS = 8
 _LONGEST_LABEL = 10
+_FEWEST_YEARS = 4
 # Releases that lie closer than this share of the whole span could not be told apart.
 _NARROWEST_SHARE = 1 / 130
 _WIDEST_BAR = 9
 _MOST_WIDE_DOTS = 24
-
-# From a value to its height, in pixels from the top.
-Scale = Callable[[float], float]
 
 
 class Axis(NamedTuple):
     middles: list[float]
     width: float
     """Of each release's slot."""
-    labels: list[str]
+    labels: dict[int, str]
     is_time: bool
 
     @classmethod
@@ -37,8 +35,7 @@ class Axis(NamedTuple):
             places, step = list(range(len(releases))), 1
         span = places[-1] - places[0] + step
         middles = [100 * (place - places[0] + step / 2) / span for place in places]
-        labels = dates if len(set(dates)) == len(releases) else [_shortened(release.name) for release in releases]
-        return cls(middles, 100 * step / span, labels, is_time)
+        return cls(middles, 100 * step / span, _labels(releases, is_time), is_time)
 
     def box(self, first: int, last: int, top: float, height: float, style: str, share: float = 1) -> Node:
         """Over the slots `first` to `last`, of which it fills `share`."""
@@ -50,26 +47,33 @@ class Axis(NamedTuple):
     def bar(self, at: int, top: float, bottom: float, style: str) -> Node:
         return self.box(at, at, top, bottom - top, style, min(0.7, _WIDEST_BAR / self.width))
 
+    def text(self, at: int, baseline: float, style: str, text: str) -> Node:
+        return ("text", {"class": style, "x": _across(self.middles[at]), "y": f"{baseline:.1f}"}, text)
+
     def captions(self, baseline: int) -> list[Node]:
         """As many as have room, counted from the newest. A narrow screen shows every other one of many."""
-        room = 100 / _MOST_LABELS * (1 if max(map(len, self.labels)) <= len("2000-01") else 1.4)
+        longest = max(map(len, self.labels.values()))
+        room = 100 / _MOST_LABELS * max(1, longest / 5) - 0.01
         chosen: list[int] = []
-        for at in reversed(range(len(self.middles))):
-            if not chosen or self.middles[chosen[-1]] - self.middles[at] >= room - 0.01:
+        for at in reversed(self.labels):
+            if not chosen or self.middles[chosen[-1]] - self.middles[at] >= room:
                 chosen.append(at)
-        is_crowded = any(self.middles[a] - self.middles[b] < 2 * room for a, b in pairwise(chosen))
+        is_crowded = any(self.middles[a] - self.middles[b] < 1.5 * room for a, b in pairwise(chosen))
         return [
-            (
-                "text",
-                {
-                    "class": "date minor" if is_crowded and number % 2 else "date",
-                    "x": _across(self.middles[at]),
-                    "y": str(baseline),
-                },
-                self.labels[at],
-            )
+            self.text(at, baseline, "date minor" if is_crowded and number % 2 else "date", self.labels[at])
             for number, at in enumerate(chosen)
         ]
+
+
+def _labels(releases: Sequence[OpenRelease], is_time: bool) -> dict[int, str]:
+    """Over many years, each year at its first release. Otherwise dates, or names where dates do not tell them apart."""
+    dates = [release.date for release in releases if release.date]
+    if len(set(dates)) < len(releases):
+        return {at: _shortened(release.name) for at, release in enumerate(releases)}
+    years = [date[:4] for date in dates]
+    if is_time and len(set(years)) >= _FEWEST_YEARS:
+        return {years.index(year): year for year in years}
+    return dict(enumerate(dates))
 
 
 def _in_months(date: str) -> float:

@@ -40,10 +40,8 @@ class View(NamedTuple):
 def view_of(release: OpenRelease, address: Address) -> Query[View]:
     """Each view ends by naming its release. Only an answer can be cited."""
     view = yield from _plain_view(release, changed(address, cite="") if CITE in address else address)
-    if view.state != "ready":
-        return view
-    if CITE not in address:
-        view.content.append(release_line(release, view.query))
+    if CITE not in address or view.state != "ready":
+        view.content.append(release_line(release, view.query, view.state == "ready"))
         return view
     cited = parse(view.query)
     return _view("ready", f"Cite: {view.title}", {**cited, CITE: "1"}, citation(release, cited, view.title))

@@ -32,8 +32,10 @@ COUNTS_ONLY = Option(
     "counts_only", bool, "Counts only", "Leave out new and lost, which take reading every linker's name.", False
 )
 
-# Caps for each release of a large graph. A name costs about a thousand times what a list's entry does.
-_NAMED_LINKERS = 500
+# Caps in large graphs, which the releases share. Each of these costs a read of its own.
+_NAMED_LINKERS = 3_000
+_CHECKED_VISITS = 600
+# For each release. A list's entry costs about a byte.
 _MERGED_LINKS = 50_000
 
 
@@ -129,6 +131,10 @@ def _is_filtered(question: Question) -> bool:
 
 def _needs_names(question: Question) -> bool:
     return not question.own["counts_only"] or _is_filtered(question)
+
+
+def _share(cap: int, moments: Sequence[_Moment]) -> int:
+    return max(1, cap // len(moments))
 
 
 def _named(moments: Sequence[_Moment]) -> str:
@@ -231,7 +237,7 @@ def _whole_lists(inquiry: Inquiry, moments: list[_Moment], sizes: list[int | Non
     queries: list[Query[_Seen | None]] = []
     too_long = []
     for moment, size in zip(moments, sizes, strict=True):
-        most = moment.subject.inquiry.cap(_NAMED_LINKERS)
+        most = moment.subject.inquiry.cap(_share(_NAMED_LINKERS, moments))
         if size is None or not moment.subject.is_whole("in"):
             queries.append(ready(None))
         elif size > most:
@@ -240,36 +246,41 @@ def _whole_lists(inquiry: Inquiry, moments: list[_Moment], sizes: list[int | Non
         else:
             queries.append(_seen(inquiry, moment, most))
     if too_long:
-        most = too_long[0].subject.inquiry.cap(_NAMED_LINKERS)
+        most = too_long[0].subject.inquiry.cap(_share(_NAMED_LINKERS, moments))
         inquiry.note_cap(f"In {_named(too_long)} it has over {most:,} linkers, so those were not compared.")
     return (yield from together(queries))
 
 
 def _changes(inquiry: Inquiry, moments: list[_Moment], seen: list[_Seen | None]) -> Query[dict[str, list[Any]]]:
     _note_withholding(inquiry, moments)
-    steps = yield from together(_step(was, now) for was, now in pairwise([None, *seen]))
+    visits = _share(_CHECKED_VISITS, moments)
+    steps = yield from together(_step(was, now, visits) for was, now in pairwise([None, *seen]))
     new, lost, unvisited = map(list, zip(*steps, strict=True))
-    hidden = [each for each, (_, gone, kind) in zip(moments, steps, strict=True) if gone and kind is None]
-    if hidden:
-        inquiry.note(Note("cut", f"A cut hides whether some lost linkers were visited in {_named(hidden)}."))
     if any(lost):
         inquiry.note(LOST_NOTE)
     return {"new": new, "lost": lost, "unvisited": unvisited}
 
 
-def _step(was: _Seen | None, now: _Seen | None) -> Query[tuple[int | None, int | None, int | None]]:
+def _step(was: _Seen | None, now: _Seen | None, visits: int) -> Query[tuple[int | None, int | None, int | None]]:
     """How many linkers are new, how many are lost, and how many of the lost show no sign of a visit."""
     if not was or not now or not withhold_alike(*(each.linkers.subject.inquiry.release for each in (was, now))):
         return None, None, None
     new, lost = now.passing - was.linkers.row_of.keys(), was.passing - now.linkers.row_of.keys()
+    inquiry = now.linkers.subject.inquiry
+    if len(lost) > (most := inquiry.cap(visits)):
+        inquiry.note_cap(f"Where over {most:,} linkers were lost, it was not checked which of them were visited.")
+        return len(new), len(lost), None
     visited = yield from now.linkers.visited(list(lost))
-    return len(new), len(lost), None if None in visited else len(lost) - visited.count("yes")
+    if None in visited:
+        inquiry.note(Note("cut", "A cut hides whether some of the lost linkers were visited."))
+        return len(new), len(lost), None
+    return len(new), len(lost), len(lost) - visited.count("yes")
 
 
 def _by_linker(inquiry: Inquiry, moments: list[_Moment]) -> Query[Rows]:
     """The longest-standing first. Then come the more recent, and then the better ranked."""
     inquiry.answer.columns = _OF_A_LINKER
-    caps = [moment.subject.inquiry.page_cap(_NAMED_LINKERS) for moment in moments]
+    caps = [moment.subject.inquiry.page_cap(_share(_NAMED_LINKERS, moments)) for moment in moments]
     seen = yield from together(_seen(inquiry, moment, most) for moment, most in zip(moments, caps, strict=True))
     if not all(each.linkers.all_read for each in seen):
         inquiry.note_cap(f"Only the best {min(caps):,} linkers of each release were compared.", page_only=True)
@@ -307,8 +318,8 @@ def _first(releases: list[str], presence: tuple[bool | None, ...]) -> str | None
 def _headline(answer: Answer) -> str:
     if answer.question.own["linkers"]:
         return sentence(answer, "has linked to {host} in some release", "have linked to {host} in some release")
-    about = f"{subject(answer)} in {counted(answer.found or 0, 'release')}"
-    return about if answer.exact else f"At least this is known of {about}"
+    about = f"{subject(answer)} over {counted(answer.found or 0, 'release')}"
+    return f"The history of {about}" if answer.exact else f"At least this is known of {about}"
 
 
 HISTORY = Kind(
