@@ -30,6 +30,8 @@ RARE_CHOICES = {
     "only": ["de", "nowhere"],
     "order": ["name"],
     "hops": ["2"],
+    "linkers": ["1"],
+    "cite": ["1"],
     "max-rank": ["1", "500"],
     "at-least": ["1", "9"],
 }

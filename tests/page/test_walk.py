@@ -43,13 +43,14 @@ CLICK = """([group, fraction, typed]) => {
     control.click();
     return control.outerHTML;
 }"""
-# Links to pre-rendered pages are the one difference.
+# Links to pre-rendered pages and a citation's blanks are the only differences.
 SHOWN_AND_EXPECTED = """(html) => {
     const [results, expected] = [document.getElementById("results").cloneNode(true), document.createElement("div")];
     for (const link of results.querySelectorAll("[data-live]")) {
         link.setAttribute("href", link.dataset.live);
         link.removeAttribute("data-live");
     }
+    for (const blank of results.querySelectorAll("[data-fill]")) blank.replaceChildren();
     expected.innerHTML = html;
     return [results.innerHTML, expected.innerHTML];
 }"""

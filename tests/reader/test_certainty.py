@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import wholinks
 from support.graphs import random_links, site_of
+from support.history import linker_rows, release_rows
 from support.plain import Plain, domain
 from wholinks.engine import filters, following
 from wholinks.engine.inquiry import Inquiry
@@ -76,6 +77,7 @@ def capped_at(most):
 
 OPTIONS = {
     "hops": st.just(2),
+    "linkers": st.just(True),
     "at_least": st.integers(1, 2),
     "change": st.sampled_from(["new", "lost"]),
     "only": st.lists(st.sampled_from(["com", "uk", "github.io", "s1.com"]), min_size=1, max_size=2),
@@ -87,7 +89,7 @@ OPTIONS = {
     "offset": st.integers(1, 6),
 }
 # They choose the scope, which is drawn apart, or they belong to the page alone.
-NOT_DRAWN = {"level", "subdomains", "release", "effort", "limit", "since", "as_searched"}
+NOT_DRAWN = {"level", "subdomains", "release", "effort", "limit", "since", "as_searched", "fold_www", "counts_only"}
 FILTERS = ("only", "exclude", "max_rank", "skip_top", "max_out", "order")
 
 
@@ -143,9 +145,30 @@ def check_diff(answer, plains, names, joined, options):
         if options.get("change", change) == change:
             hosts = plains[has].filtered(plains[has].ranked(linkers[has] - linkers[lacks]), **chosen)
             expected += [row_of(plains[has], host, change=change) for host in hosts]
+    told = {row.host: row.visited for row in answer}
+    for row in expected:
+        # A cut may hide whether it was visited.
+        is_told = row["change"] == "lost" and (answer.exact or told.get(row["host"]))
+        row["visited"] = ("yes" if plains["new"].sides["out"].get(row["host"]) else "probably not") if is_told else None
     if "order" in options:
         expected.sort(key=lambda row: ".".join(row["host"].split(".")[::-1]))
     check_rows(answer, expected, options)
+
+
+def check_history(answer, plains, names, joined, options):
+    chosen = {name: options[name] for name in FILTERS[:-1] if name in options}
+    if "linkers" in options:
+        expected, key = linker_rows(plains, names[0], joined, options.get("order"), **chosen), "host"
+    else:
+        expected, key = release_rows(plains, names[0], joined, **chosen), "release"
+    rows = [{name: value for name, value in row.items() if name != "date"} for row in answer.to_dict()["results"]]
+    if answer.exact:
+        assert (rows, answer.total) == (expected[options.get("offset", 0) :][: options.get("limit")], len(expected))
+        return
+    whole = {row[key]: row for row in expected}
+    for row in rows:
+        assert {name: value for name, value in row.items() if value is not None}.items() <= whole[row[key]].items()
+    assert answer.headline.startswith(("At least", "This answer is too partial"))
 
 
 def check_path(answer, plains, names, joined, options):
@@ -181,7 +204,7 @@ def check_unknown(error, plain, joined):
     assert error.may_exist or not any(plain.members(name, joined) & plain.hosts for name in error.hosts)
 
 
-CHECKS = {"diff": check_diff, "path": check_path, "links": check_link, "lookup": check_lookup}
+CHECKS = {"diff": check_diff, "history": check_history, "path": check_path, "links": check_link, "lookup": check_lookup}
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
