@@ -93,7 +93,8 @@ def test_diff_prints_what_was_gained_and_lost(tmp_path):
     done = run("diff", f"{site}#spring", site, "a.org")
     title, _, *rows = done.stdout.splitlines()
     assert title == "2 hosts began or ceased to link to a.org since spring (host level, rank 1)"
-    assert [(row.split()[0], row.split()[-1]) for row in rows] == [("come.org", "new"), ("gone.org", "lost")]
+    changes = [(row.split()[0], " ".join(row.split()[4:])) for row in rows]
+    assert changes == [("come.org", "new -"), ("gone.org", "lost probably not")]
     assert "not seen in this crawl" in done.stderr
     lost = run("diff", f"{site}#spring", site, "a.org", "--change", "lost", "--format", "csv")
     assert lost.stdout == "host,rank,in_degree,out_degree,change\ngone.org,2,0,1,lost\n"
