@@ -97,7 +97,7 @@ def test_diff_prints_what_was_gained_and_lost(tmp_path):
     assert changes == [("come.org", "new -"), ("gone.org", "lost probably not")]
     assert "not seen in this crawl" in done.stderr
     lost = run("diff", f"{site}#spring", site, "a.org", "--change", "lost", "--format", "csv")
-    assert lost.stdout == "host,rank,in_degree,out_degree,change\ngone.org,2,0,1,lost\n"
+    assert lost.stdout == "host,rank,in_degree,out_degree,change,visited\ngone.org,2,0,1,lost,probably not\n"
 
 
 def test_lookup_reads_standard_input(built):
