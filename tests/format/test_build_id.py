@@ -24,7 +24,7 @@ PINNED = {
     "small": ("2a916bd0db61550a", "fc52827fa5634983"),
     "cut": ("47a77a30b5d279ec", "a34122a8158ac163"),
     "large": ("9b619db53feb9e13", "fa5d591e5c48b32b"),
-    "evidence": ("0bc1c39945ce247a", "3b94e18230e25e9b"),
+    "evidence": ("d6e7de721c1e94a4", "2604a2ee815a18bb"),
     "suffixes": ("23e0f687be34efbe", "6b560d2766a67ee9"),
 }
 RULES = ["ck.!www", "ck.*", "com", "uk", "uk.co"]

@@ -61,7 +61,7 @@ def begin(release: OpenRelease, question: Question) -> Query[Listing]:
     for graph in release.graphs.values():
         yield from graph.prepare()
     inquiry = yield from Inquiry.begin(release, question)
-    if kind.hosts is not None and not kind.compares_releases:
+    if kind.hosts is not None and not kind.compares_releases and not kind.spans_releases:
         (subjects, related), inquiry.window = yield from both(
             both(
                 find_subjects(inquiry), relatives(release, question.hosts[0]) if len(question.hosts) == 1 else ready([])

@@ -34,14 +34,16 @@ def refined(inquiry: Inquiry, rows: Feed[Rows], restart: Restart) -> Feed[Rows]:
 class Filtered(Batched[Rows]):
     """Tries the rows of a list in turn. For `only`, it reads the hosts under the suffixes once that is less work."""
 
-    def __init__(self, inquiry: Inquiry, source: Feed[Rows], hidden: tuple[str, ...], restart: Restart) -> None:
+    def __init__(
+        self, inquiry: Inquiry, source: Feed[Rows], hidden: tuple[str, ...], restart: Restart | None = None
+    ) -> None:
         super().__init__(Rows())
         self._inquiry = inquiry
         self._source = source
         self._restart = restart
         self._hidden = inquiry.question.exclude + hidden
         self._scanned = self._passed = self._to_repeat = 0
-        self._may_narrow = bool(inquiry.question.only) and source.in_window
+        self._may_narrow = bool(inquiry.question.only) and source.in_window and restart is not None
         self._under_suffixes: int | None = None
 
     def _work(self, wanted: int) -> Query[Rows]:
@@ -99,6 +101,7 @@ class Filtered(Batched[Rows]):
     def _narrow(self) -> Query[None]:
         """Start the question again on those hosts alone. It gives the rows that have passed already once more."""
         inquiry = self._inquiry
+        assert self._restart is not None
         found = yield from together(map(inquiry.graph.positions_under, inquiry.question.only))
         inquiry.window = inquiry.window._replace(among=sorted(set().union(*found)))
         self._source = yield from self._restart()

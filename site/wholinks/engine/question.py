@@ -72,7 +72,11 @@ class Kind:
     reads_evidence: bool = False
     """It shows evidence, or needs it. Only such a question can be ordered by count."""
     lists_hosts: bool = True
-    """Otherwise its rows are not one for each host, and it applies the filters to the linkers itself."""
+    """Otherwise its rows are not plain rows of hosts, and it applies the filters and the order itself."""
+    spans_releases: bool = False
+    """It finds its own subjects in every release."""
+    is_short: "Callable[[Question], bool]" = lambda question: False
+    """Whether its rows are so few that a table shows them all."""
     first_may_be_unknown: bool = False
     may_repeat_hosts: bool = False
     reads_heads_only: "Callable[[Question], bool]" = lambda question: False

@@ -2,10 +2,10 @@
 
 from wholinks.engine.options import LEVEL
 from wholinks.engine.question import Kind
-from wholinks.graph.releases import OpenRelease
-from wholinks.page.address import Address, changed, in_view, view_named
+from wholinks.format.manifest import has_evidence
+from wholinks.graph.releases import OpenRelease, withhold_alike
+from wholinks.page.address import Address, changed, in_view, view_named, without_evidence
 from wholinks.provenance import Level
-from wholinks.questions.diff import withhold_alike
 
 
 def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address:
@@ -13,6 +13,8 @@ def nearest(release: OpenRelease, address: Address, domain: str = "") -> Address
     newest = release.site.names[0]
     address = changed(address, release="" if release.name == newest else release.name, offset="")
     address = at_held_level(release, address, domain)
+    if not has_evidence(release.entry):
+        address = without_evidence(address)
     kind, _ = view_named(address)
     if "host" not in address or not kind.has_subject:
         return address

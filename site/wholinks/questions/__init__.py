@@ -5,6 +5,7 @@ from wholinks.errors import InputError, quoted
 from wholinks.questions.backlinks import BACKLINKS
 from wholinks.questions.diff import DIFF
 from wholinks.questions.gap import GAP
+from wholinks.questions.history import HISTORY
 from wholinks.questions.links import LINKS
 from wholinks.questions.lookup import LOOKUP
 from wholinks.questions.mutual import MUTUAL
@@ -30,6 +31,7 @@ QUESTIONS = {
         SHARED,
         PATH,
         DIFF,
+        HISTORY,
         LINKS,
         TOP,
         LOOKUP,
