@@ -146,16 +146,25 @@ class Heads:
         require(len(tail_spans) == len(tail_bytes), "a skip table's columns differ in length")
         self.tail_spans = tail_spans
         self.tail_addresses = starts(tail_bytes)
-        self._starts: list[tuple[int, int, int]] = [(0, 0, 0)]
+        self._first_tokens: list[int] = []
+        self._last_read = (0, 0)
+        """A token's number, and where its bits start. A scan goes on from there."""
 
     def head(self, counts: Field, row: int, common: Field) -> tuple[list[int], int]:
         """The head of the block's list `row`, and the number of its first entry in the skip table.
 
         The first codes stand for the positions in `common`, and the rest for all positions in order.
         """
-        self._measure(counts, row)
-        (first, bit, first_tail), (last, end_bit, end_tail) = self._starts[row : row + 2]
-        tokens = self.tokens[first:last]
+        if not self._first_tokens:
+            self._first_tokens = starts([count if count < HEAD else HEAD for count in counts])
+        first, last = self._first_tokens[row : row + 2]
+        tokens, bit = self.tokens[first:last], self._first_bit(first)
+        end_bit = bit + sum(tokens.translate(_BITS_TABLE))
+        self._last_read = last, end_bit
+        first_tail = end_tail = 0
+        if counts[row] > HEAD:
+            first_tail = sum(tail_chunks(count) for count in counts[:row] if count > HEAD)
+            end_tail = first_tail + tail_chunks(counts[row])
         fits = last <= len(self.tokens) and end_bit <= 8 * len(self.low_bits) and end_tail <= len(self.tail_spans)
         require(fits and max(tokens, default=0) < 64, "a block's lists do not match its counts")
         bits = int.from_bytes(self.low_bits[bit >> 3 : (end_bit + 7) >> 3], "little") >> (bit & 7)
@@ -169,16 +178,9 @@ class Heads:
             head = sorted([common[code] if code < listed else code - listed for code in head])
         return head, first_tail
 
-    def _measure(self, counts: Field, row: int) -> None:
-        token, bit, tail = self._starts[-1]
-        for count in counts[len(self._starts) - 1 : row + 1]:
-            if count:
-                end = token + (count if count < HEAD else HEAD)
-                bit += sum(self.tokens[token:end].translate(_BITS_TABLE))
-                token = end
-                if count > HEAD:
-                    tail += tail_chunks(count)
-            self._starts.append((token, bit, tail))
+    def _first_bit(self, token: int) -> int:
+        known, bit = self._last_read if self._last_read[0] <= token else (0, 0)
+        return bit + sum(self.tokens[known:token].translate(_BITS_TABLE))
 
 
 class Tail:

@@ -1,7 +1,7 @@
 """A view's URL parameters, and the question that they stand for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote_plus
@@ -109,6 +109,18 @@ def in_view(address: Address, view: str) -> Address:
     if address.get("order") not in kind.form_of(ORDER).choices:
         keep.discard("order")
     return {name: value for name, value in address.items() if name in keep} | {"view": view}
+
+
+def tab_links(address: Address) -> Callable[[str], str]:
+    """Gives the link to each view of the same host. All but the host is the same on most pages, and is kept."""
+    rests = _tab_queries(tuple(QUESTIONS), tuple(item for item in address.items() if item[0] != "host"))
+    start = f"?host={_quoted(address['host'])}&"
+    return lambda view: start + rests[view]
+
+
+@lru_cache(16)
+def _tab_queries(names: tuple[str, ...], parameters: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {view: query_of(in_view(dict(parameters), view)) for view in (*_declared(names).views, CHARTS)}
 
 
 def without_evidence(address: Address) -> Address:

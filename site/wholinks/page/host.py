@@ -11,7 +11,17 @@ from wholinks.fetch.query import Query
 from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
 from wholinks.page import charts, evidence, forms, paging, results
-from wholinks.page.address import CHARTS, SUBJECT, Address, declared, href, in_view, others_of, question_of, view_named
+from wholinks.page.address import (
+    CHARTS,
+    SUBJECT,
+    Address,
+    declared,
+    href,
+    others_of,
+    question_of,
+    tab_links,
+    view_named,
+)
 from wholinks.page.history import history_tab
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
@@ -137,17 +147,15 @@ def _head(release: OpenRelease, address: Address, answer: Answer) -> Query[list[
 def _tabs(release: OpenRelease, address: Address, answer: Answer) -> Node:
     """A tab that could only refuse is left out, unless it is the one that is open."""
     current, is_known = address["view"], bool(answer.facts or answer.joined)
-    links = []
-    for view in (*declared().views, CHARTS):
-        kind, tab = view_named({"view": view})
+    links, link_to = [], tab_links(address)
+    for view, (kind, tab) in [*declared().views.items(), (CHARTS, view_named({"view": CHARTS}))]:
         if not kind.has_subject:
             continue
-        target = in_view(address, view)
         if (kind.compares_releases or kind.spans_releases) and answer.compared_with:
             is_offered = True
         else:
             level = level_asked(release, address, kind)
             is_offered = (is_known or kind.first_may_be_unknown) and kind.can_answer(release, level, answer.hosts[0])
         if is_offered or view == current:
-            links.append(link(href(target), tab.label, current=view == current))
+            links.append(link(link_to(view), tab.label, current=view == current))
     return ("nav", {"class": "tabs", "aria-label": "Questions"}, *links)

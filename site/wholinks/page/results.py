@@ -17,6 +17,7 @@ from wholinks.page.tree import Child, Node, aside, chips, each, el, link, link_a
 
 # The values of a row's pattern that come before its cells.
 _LEADING_VALUES = 4
+_WITH_COMMAS = "{:,}".format
 
 
 def both_forms(host: str) -> str:
@@ -92,6 +93,8 @@ def _rows_that_open(
 
 
 def _shown(column: Column, values: list[Any], if_none: str) -> list[str]:
+    if column in OF_A_HOST and None not in values:
+        return list(map(_WITH_COMMAS, values))
     return [if_none if value is None else column.shown(value) for value in values]
 
 
