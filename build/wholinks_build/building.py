@@ -78,6 +78,8 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             in_place = source is not None and os.path.realpath(source.location) == os.path.realpath(output)
             fresh = job.copy_releases(source, writer, in_place) if source else [job.new_release(writer)]
             notes += job.evidence_notes(any(map(has_evidence, fresh)))
+            if settings.site.replay_url and not any(map(has_evidence, [*earlier, *fresh])):
+                notes.append("--replay-url is for the pages that --evidence keeps, and this site has none.")
             named = [release["name"] for release in fresh] if in_place or settings.release else []
             history = merge_releases(earlier, fresh, Asked(settings.keep, named, from_sources=not source), withheld)
             manifest["releases"] = history.releases

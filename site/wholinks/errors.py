@@ -1,7 +1,12 @@
 """Every failure that a user can meet. Each kind carries the exit status of the command line."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+# What a URL has before its host. Without a scheme, only a colon tells it from a mail address.
+_USER = re.compile(r"(?<=//)[^/\s]*@|^(?!mailto:)[^/\s:@]+:[^/\s]*@", re.I)
+_LONGEST_SEARCHED = 2000
 
 
 class WholinksError(Exception):
@@ -80,6 +85,6 @@ class DataError(WholinksError):
 
 
 def quoted(text: object, longest: int = 80) -> str:
-    """Someone else's text, short and with control characters escaped, for use in a message."""
-    shown = str(text)
+    """Someone else's text, short, without passwords and with control characters escaped, for use in a message."""
+    shown = _USER.sub("", str(text)[:_LONGEST_SEARCHED])
     return repr(shown if len(shown) <= longest else shown[:longest] + "...")

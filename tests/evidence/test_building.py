@@ -116,7 +116,7 @@ def test_a_withheld_host_goes_with_all_that_names_it(tmp_path, way):
     ]
     mentions = [
         Backlink(
-            "b.com", "a.com", "https://b.com/1", "https://a.com/go?to=https%3A%2F%2Fsecret.blog.org", "", "link", ""
+            "b.com", "a.com", "https://b.com/1", "https://a.com/go?to=https%3A%2F%2Fsecret.blog%2Eorg", "", "link", ""
         ),
         Backlink("b.com", "a.com", "https://b.com/2", "https://a.com/", "As on Secret.Blog.org.", "link", ""),
     ]
@@ -162,7 +162,11 @@ def test_a_long_list_is_shortened_and_its_counts_are_exact(tmp_path):
     shortened = site.backlinks("shop.com", from_host="www.blog.org")
     assert [row.source_url for row in shortened] == [each.source_url for each, *_ in sitewide(1000)]
     assert (shortened.exact, "shortened" in shortened.notes[0]) == (False, True)
+    assert shortened.whole_total == 1201
     assert site.backlinks("shop.com", from_host="blog.org").total == 1000
+    assert site.backlinks("shop.com", exclude="www.blog.org").total == 1005
+    assert [site.backlinks("shop.com", to=f"/{page}").exact for page in (1, 2)] == [False, True]
+    assert site.backlinks("shop.com", from_host="z.blog.org", level="domain").headline.endswith("from blog.org")
     whole = rows_of(site.backlinks("shop.com", level="domain"))
     assert len(whole) == 2005
     assert rows_of(site.backlinks("shop.com", level="domain", offset=1990, limit=50)) == whole[1990:]
@@ -209,6 +213,19 @@ def test_links_within_one_domain_alone(tmp_path):
     site = wholinks.open(tmp_path / "site")
     assert [site.backlinks("shop.com", level=level).total for level in ("host", "domain")] == [3, 0]
     assert not verify(tmp_path / "site").errors
+
+
+def test_a_bare_pair_of_urls_is_no_second_backlink(tmp_path):
+    bare = write_links(tmp_path / "bare.tsv", {(f"https://www.blog.org/0000{n}", "https://shop.com/0") for n in (0, 7)})
+    build_site([write_rows(tmp_path / "rows.csv", sitewide(2)), bare], tmp_path / "site", evidence=True)
+    assert [row.anchor for row in wholinks.open(tmp_path / "site").backlinks("shop.com")] == ["a0", "a1", None]
+
+
+def test_no_password_reaches_the_summary(tmp_path):
+    rows = ["https://me:hunter1@a.com/\tb.com"] * 2 + ["https://me:hunter2@/\tb.com", "me:hunter3@a.com\ta.com"]
+    (tmp_path / "links.tsv").write_text("\n".join(["x.com\ty.com"] * 9 + rows))
+    summary = str(build_site(tmp_path / "links.tsv", tmp_path / "site"))
+    assert ("such as" in summary, "hunter" in summary) == (True, False)
 
 
 def test_hosts_that_are_all_domains(tmp_path):

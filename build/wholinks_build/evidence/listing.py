@@ -8,7 +8,20 @@ from numpy.typing import NDArray
 
 from wholinks.backlinks import MOST_LISTED
 from wholinks.format.evidence import COUNTED, FOLDED
-from wholinks_build.csr.evidence_files import COUNT, LINKER, MARKS, PAGE, TARGET, EvidenceFiles, counts_of, has_details
+from wholinks_build.csr.evidence_files import (
+    ANCHOR,
+    COUNT,
+    FIRST,
+    LAST,
+    LINKER,
+    MARKS,
+    NO_FIRST_DATE,
+    PAGE,
+    TARGET,
+    EvidenceFiles,
+    counts_of,
+    has_details,
+)
 from wholinks_build.evidence.merging import BACKLINKS
 from wholinks_build.work.arrays import Ids, frozen
 from wholinks_build.work.kernel import kernel
@@ -23,12 +36,22 @@ def stored_backlinks(evidence: EvidenceFiles, workers: Workers, path: Path) -> R
     sources, state = [], np.zeros(3, np.int64)
     for start, stop in record_spans(len(evidence.records), workers):
         sources.append(partial(_shortened, evidence, start, stop, state.copy()))
-        _first_of_each_pair(evidence.records[start:stop], state)
+        _first_of_each_pair(_telling(evidence, start, stop), state)
     return sort_records(sources, BACKLINKS, workers, path)
 
 
+def _telling(evidence: EvidenceFiles, start: int, stop: int) -> Ids:
+    """Without the bare pairs of URLs that another source has told more of. Such a pair sorts just before the other."""
+    records = evidence.records[start:stop]
+    is_undated = (records[:, FIRST] == NO_FIRST_DATE) & (records[:, LAST] == 0)
+    bare = np.flatnonzero(is_undated & (records[:, MARKS] == 0) & (records[:, PAGE] > 0))
+    bare = bare[start + bare + 1 < len(evidence.records)]
+    repeated = bare[(records[bare, :ANCHOR] == evidence.records[start + bare + 1, :ANCHOR]).all(axis=1)]
+    return np.delete(records, repeated, axis=0) if len(repeated) else records
+
+
 def _shortened(evidence: EvidenceFiles, start: int, stop: int, state: NDArray[np.int64]) -> Ids:
-    records = np.array(evidence.records[start:stop])
+    records = np.array(_telling(evidence, start, stop))
     is_listed = _first_of_each_pair(records, state.copy())
     is_folded = has_details(records) & ~is_listed
     records[is_folded, COUNT] = counts_of(records[is_folded])

@@ -36,6 +36,7 @@ from wholinks_build.work.workers import Workers
 
 _FREE_TEXTS = (PAGE, URL, ANCHOR, REL)
 _BEFORE_A_NAME, _AFTER_A_NAME = "(?:^|[^a-z0-9-]|%(?:25)?[0-9a-f]{2})", "(?:$|[^a-z0-9])"
+_DOT = r"(?:\.|%(?:25)?2e)"
 _SITES_A_PATTERN = 1000
 _STEP = 1 << 16
 
@@ -107,7 +108,7 @@ def _mark_mentions(texts: NameTable, sites: Sequence[str], path: Path) -> None:
     """A byte for each text: whether one of the sites is named in it, as in `/out?to=secret.example`."""
     # A top-level domain alone is an ordinary word, so it counts only after a label.
     names = [
-        re.escape(form) if "." in site else rf"[a-z0-9-]+\.{re.escape(form)}"
+        _DOT.join(map(re.escape, form.split("."))) if "." in site else f"[a-z0-9-]+{_DOT}{re.escape(form)}"
         for site in sites
         for form in {site, unicode_form(site)}
     ]

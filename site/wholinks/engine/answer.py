@@ -70,7 +70,7 @@ class Answer:
     reached: int = 0
     """The rows up to the end of this page."""
     whole_total: int | None = None
-    """Where a cut left links out of this list: how many the whole graph has."""
+    """Where a cut left links out of this list, or it was shortened: how many rows there would be."""
     more: bool = False
     outcome: Literal["found", "none", "gave up"] | None = None
     remarks: list[Note] = field(default_factory=list)

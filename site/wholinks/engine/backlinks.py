@@ -50,7 +50,7 @@ class Scan:
         self._waiting: deque[Stretch] = deque()
         self._is_capped = False
         self.scanned = 0
-        self.listed = self.flags = 0
+        self.listed = self.backlinks = self.flags = 0
         """Of the links that have been reached."""
 
     @classmethod
@@ -84,6 +84,7 @@ class Scan:
             for position, links in (yield from self._links.with_neighbours(positions)).items():
                 for host, link in links:
                     self.listed += link.listed
+                    self.backlinks += link.backlinks
                     self.flags |= link.flags
                     has_rows = link.listed if self._only_listed else link.start < link.stop
                     if has_rows and self._wanted.has_some(link.flags):

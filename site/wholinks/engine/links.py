@@ -13,10 +13,11 @@ from wholinks.engine.feeds import Batched, Feed
 from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.options import Option
 from wholinks.engine.subjects import Subject
-from wholinks.errors import CannotTellError
+from wholinks.errors import CannotTellError, Setting
 from wholinks.fetch.query import Query
 from wholinks.format.evidence import ANY_KIND, FOLLOWED_SHIFT, Lacks, Summary
 from wholinks.format.layout import Direction
+from wholinks.format.manifest import has_evidence
 from wholinks.graph.blocks import Host
 from wholinks.graph.evidence import Evidence, HostEvidence
 
@@ -86,13 +87,12 @@ class Links:
 
 
 def no_evidence(inquiry: Inquiry) -> CannotTellError:
-    what = "This site" if len(inquiry.release.site.names) == 1 else f"The release {inquiry.release.name}"
-    if any(graph.evidence for graph in inquiry.release.graphs.values()):
-        what = f"The {inquiry.level} level"
-    return CannotTellError(
-        f"{what} has no evidence: it knows which sites link, but not from which pages, how or when. "
-        "Build it with --evidence, from web archives, a crawl or a backlink export."
-    )
+    releases = inquiry.release.site.manifest["releases"]
+    what = "This site" if len(releases) == 1 else f"The release {inquiry.release.name}"
+    cause = f"{what} has no evidence: it knows which sites link, but not from which pages, how or when. "
+    if others := [release["name"] for release in releases if has_evidence(release)]:
+        return CannotTellError(cause, "Ask with ", Setting("release", others[0]), ", which has.")
+    return CannotTellError(cause, "Build it with --evidence, from web archives, a crawl or a backlink export.")
 
 
 def _sum(summaries: list[Summary]) -> Summary:

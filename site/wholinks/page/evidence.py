@@ -74,7 +74,7 @@ def seen(first: str | None, last: str | None) -> str:
 
 
 def _anchor(text: str) -> Node:
-    return el("q", {"dir": "auto"}, text) if text else el("span", {"class": "quiet"}, "(no text)")
+    return el("q", {}, ("bdi", {}, text)) if text else el("span", {"class": "quiet"}, "(no text)")
 
 
 def _url(url: str) -> Node:

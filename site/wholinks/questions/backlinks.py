@@ -16,9 +16,9 @@ from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.links import FIRST_SEEN, FOLLOW, KIND, LAST_SEEN, Links, Wanted
 from wholinks.engine.options import COMMON, Option
 from wholinks.engine.question import Kind, Tab
-from wholinks.errors import InputError, Setting, quoted
+from wholinks.errors import CannotTellError, InputError, Setting, quoted
 from wholinks.fetch.query import Query
-from wholinks.format.evidence import HAS_ANCHOR, HAS_REL, KIND_BITS, Lacks
+from wholinks.format.evidence import FOLDED, HAS_ANCHOR, HAS_REL, KIND_BITS, Lacks
 from wholinks.format.layout import Direction
 from wholinks.graph.releases import OpenRelease
 from wholinks.graph.rows import Rows
@@ -52,11 +52,23 @@ _FIRST_SEARCH = 2048
 
 
 class _Backlinks(Batched[Rows]):
-    def __init__(self, inquiry: Inquiry, scan: Scan, direction: Direction) -> None:
+    def __init__(self, inquiry: Inquiry, scan: Scan, direction: Direction, unseen_flags: int) -> None:
         super().__init__(Rows())
         self._inquiry, self._scan, self._direction = inquiry, scan, direction
         self._is_target = _test_of(to) if (to := inquiry.question.own["to"]) else None
-        self._is_search = bool(self._is_target or Wanted(inquiry))
+        self._is_search = _is_search(inquiry)
+        self._unseen_flags = unseen_flags
+        self._found_unlisted = False
+
+    def take(self, count: int) -> Query[Rows]:
+        rows, scan = (yield from super().take(count)), self._scan
+        # A whole list goes by what it finds, and a page by what its later pages might.
+        if self._inquiry.question.limit is not None or not self.more:
+            flags = scan.flags if scan.has_reached_all else self._unseen_flags
+            if self._is_search and not scan.more and not self._found_unlisted:
+                flags &= ~Lacks.THE_REST
+            _note_what_lacks(self._inquiry, flags)
+        return rows
 
     def skip(self, count: int) -> Query[None]:
         if count and not self._is_search:
@@ -72,10 +84,12 @@ class _Backlinks(Batched[Rows]):
         found = yield from scan.step(count, not self._is_target, self._is_search)
         if self._is_target:
             found = yield from self._to_the_page(found, self._is_target)
+        if self._is_search:
+            self._found_unlisted |= any(row.marks & FOLDED for each in found for row in each.backlinks)
+            found = [each._replace(backlinks=[row for row in each.backlinks if row.is_listed]) for each in found]
         self.ended = not scan.more
         if scan.has_reached_all and not self._is_search:
             self.total = scan.listed
-        note_what_lacks(self._inquiry, scan.flags)
         return self._rows(found)
 
     def _to_the_page(self, found: list[Found], is_target: Callable[[str, str], bool]) -> Query[list[Found]]:
@@ -115,16 +129,36 @@ class _Backlinks(Batched[Rows]):
 
 
 def _rows(direction: Direction, inquiry: Inquiry) -> Query[Feed[Rows]]:
-    links, question = (yield from Links.of(inquiry, direction)), inquiry.question
+    links, question = (yield from links_with_pages(inquiry, direction)), inquiry.question
     among = (yield from _named_neighbour(inquiry, links, question.own["from"])) if question.own["from"] else None
-    scan = yield from Scan.begin(inquiry, links, True, among)
-    feed = _Backlinks(inquiry, scan, direction)
+    # A search also looks at what is only counted, which tells it whether it misses any.
+    scan = yield from Scan.begin(inquiry, links, not _is_search(inquiry), among)
+    feed = _Backlinks(inquiry, scan, direction, flags_of(links))
     yield from scan.reach(question.limit or 0)
-    if among is None and not scan.has_reached_all:
-        note_what_lacks(inquiry, flags_of(links))
-        is_all = not (looks_at_neighbours(inquiry) or Wanted(inquiry) or question.own["to"] or len(links.hosts) > 1)
-        feed.total = links.hosts[0].listed if is_all else None
+    if _is_search(inquiry):
+        return feed
+    listed = in_all = 0
+    if scan.has_reached_all:
+        listed, in_all, flags = scan.listed, scan.backlinks, scan.flags
+    elif len(links.hosts) == 1 and not looks_at_neighbours(inquiry):
+        listed, in_all, flags = links.hosts[0].listed, links.hosts[0].backlinks, flags_of(links)
+        feed.total = listed
+    if listed < in_all and inquiry.answer.exact and not flags & Lacks.BACKLINKS:
+        inquiry.answer.whole_total = in_all
     return feed
+
+
+def links_with_pages(inquiry: Inquiry, direction: Direction) -> Query[Links]:
+    links = yield from Links.of(inquiry, direction)
+    if inquiry.graph.entry["links"] and not has_evidence(inquiry.release, inquiry.level, ""):
+        raise CannotTellError(
+            "The sources gave only counts or dates, and no pages or anchors. The lists of links in and out show those."
+        )
+    return links
+
+
+def _is_search(inquiry: Inquiry) -> bool:
+    return bool(inquiry.question.own["to"] or Wanted(inquiry))
 
 
 def _named_neighbour(inquiry: Inquiry, links: Links, text: str) -> Query[list[int]]:
@@ -133,6 +167,7 @@ def _named_neighbour(inquiry: Inquiry, links: Links, text: str) -> Query[list[in
         raise InputError(Setting("from"), f" takes a host such as example.org, not {quoted(text)}.")
     if graph.level == "domain":
         name = domain_of(name, (yield from graph.suffix_rules())) or name
+    inquiry.answer.question = replace(inquiry.question, own={**inquiry.question.own, "from": name})
     position = yield from graph.position_of(name)
     found = [] if position is None else sorted((yield from subject.unchecked_side(links.direction).keep([position])))
     if position is None:
@@ -142,11 +177,12 @@ def _named_neighbour(inquiry: Inquiry, links: Links, text: str) -> Query[list[in
     return found
 
 
-def note_what_lacks(inquiry: Inquiry, flags: int) -> None:
+def _note_what_lacks(inquiry: Inquiry, flags: int) -> None:
     Wanted(inquiry).note_unknown(flags)
     if flags & Lacks.THE_REST:
         text = f"The list is shortened: it has only the first {MOST_LISTED:,} backlinks from one host to another."
-        inquiry.note(Note("lacking", f"{text} The counts are of all."))
+        in_all = inquiry.answer.whole_total
+        inquiry.note(Note("lacking", f"{text} There are {in_all:,} in all." if in_all else text))
     if flags & Lacks.BACKLINKS:
         inquiry.note(Note("lacking", "For some links this site has no pages, and at most their number and dates."))
     elif flags & Lacks.URLS and inquiry.question.own["to"]:
@@ -177,7 +213,7 @@ def _test_of(url: str) -> Callable[[str, str], bool]:
 
 def _headline(answer: Answer) -> str:
     own = answer.question.own
-    linker = f" from {unicode_form(typed_host(own['from']) or '')}" if own["from"] else ""
+    linker = f" from {unicode_form(own['from'])}" if own["from"] else ""
     target = "{page}" if own["to"] else "{host}"
     return sentence(answer, f"leads to {target}", f"lead to {target}", "backlink", page=own["to"]) + linker
 

@@ -17,7 +17,7 @@ from wholinks.fetch.query import Query, ready
 from wholinks.format.evidence import HAS_ANCHOR, Lacks, Tally
 from wholinks.graph.rows import Rows
 from wholinks.graph.tables import Span
-from wholinks.questions.backlinks import has_evidence
+from wholinks.questions.backlinks import has_evidence, links_with_pages
 
 _HOSTS = Column("hosts", "Sites")
 _OPTIONS = (FOLLOW, KIND, *(option for option in COMMON if option is not ORDER))
@@ -55,7 +55,7 @@ class _Stored(Feed[Rows]):
 
 
 def _rows(tally: Tally, inquiry: Inquiry) -> Query[Feed[Rows]]:
-    links = yield from Links.of(inquiry, "in")
+    links = yield from links_with_pages(inquiry, "in")
     start, stop = links.hosts[0].tally_rows(tally)
     feed: Feed[Rows]
     if start < stop and len(links.hosts) == 1 and not looks_at_neighbours(inquiry) and not Wanted(inquiry):
