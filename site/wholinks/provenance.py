@@ -20,6 +20,9 @@ class Provenance(TypedDict):
     first_capture: NotRequired[str]
     last_capture: NotRequired[str]
     """Dates, as YYYY-MM-DD."""
+    since: NotRequired[str]
+    until: NotRequired[str]
+    """Only the rows of these days and those between were taken, as for one period of --split-by."""
     commoncrawl: NotRequired[str]
     """The id of the Common Crawl release."""
     icann_domains: NotRequired[bool]

@@ -184,6 +184,8 @@ _MANIFEST = {
                 "skipped?": [str],
                 "first_capture?": _DATE,
                 "last_capture?": _DATE,
+                "since?": _DATE,
+                "until?": _DATE,
                 "commoncrawl?": str,
                 "icann_domains?": bool,
                 "kinds?": [str],
