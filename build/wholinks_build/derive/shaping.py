@@ -26,6 +26,10 @@ class NothingLeftError(InputError):
         super().__init__("--drop would take every host out, and a site or an index needs some. Check the list.")
 
 
+class NothingAroundError(InputError):
+    pass
+
+
 @dataclass
 class Shaping:
     """What the options ask to be done to a graph."""
@@ -103,7 +107,7 @@ class Shaping:
             host for host, site in zip(self.around, sites, strict=True) if not cutting.ids_of_site(index.names, site)
         ]
         if len(unknown) == len(sites):
-            raise InputError(f"None of the sites given to --around is in the graph: {', '.join(unknown[:10])}.")
+            raise NothingAroundError(f"None of the sites given to --around is in the graph: {', '.join(unknown[:10])}.")
         if unknown and report:
             self.notes.append(f"Not in the graph, though given to --around: {', '.join(unknown)}.")
         return sites
