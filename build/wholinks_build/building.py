@@ -31,6 +31,10 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
     settings, output = BuildOptions.of(**options), Path(output)
     if settings.level == "both":
         raise InputError("An index holds one level. Give --level host or --level domain.")
+    if settings.reading.split_by:
+        raise InputError(
+            "An index holds one graph. Give --split-by to `build`, or pick dates with --since and --until."
+        )
     with locked(output):
         require_room_for_index(output)
         if _is_withholding_index(output):
@@ -76,7 +80,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
 
             writer = ReleaseWriter(profile, job.workers, limited=not manifest["data_url"])
             in_place = source is not None and os.path.realpath(source.location) == os.path.realpath(output)
-            fresh = job.copy_releases(source, writer, in_place) if source else [job.new_release(writer)]
+            fresh = job.copy_releases(source, writer, in_place) if source else job.new_releases(writer)
             notes += job.evidence_notes(any(map(has_evidence, fresh)))
             if settings.site.replay_url and not any(map(has_evidence, [*earlier, *fresh])):
                 notes.append("--replay-url is for the pages that --evidence keeps, and this site has none.")

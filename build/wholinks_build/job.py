@@ -22,8 +22,10 @@ from wholinks_build.derive.withheld import Withheld
 from wholinks_build.evidence.attaching import with_evidence
 from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
+from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.history import default_release_name, require_release_name
+from wholinks_build.output.periods import period_releases
 from wholinks_build.output.releases import ReleaseWriter
 from wholinks_build.output.settings import require_drop_list
 from wholinks_build.sources.gathering import Sources, snapshot_index
@@ -55,13 +57,20 @@ class Job:
             given = self.stages.run("given", partial(snapshot_index, sources.lone_index, self.workers))
             bare = self.stages.run("bare", partial(with_evidence, given, None, self.workers))
             return bare, [given.folder] if given.has_evidence and self.options.reading.evidence else []
-        rank_by = rank_by or self.kept_ranking
-        raw = sources.read(self.options.reading, self.stages.within("read"), self.workers)
-        self.shaping.levels(raw.level)
-        index = make_index(raw, self.stages.within("first"), self.workers, rank_by)
+        raw = self._read_raw()
+        index = self._index(raw)
         if not raw.backlinks:
             self.stages.empty("read")
         self.shaping.notes += rows_read(raw, index.facts["links"])
+        return index, raw.backlinks
+
+    def _read_raw(self) -> RawGraph:
+        raw = self.sources.read(self.options.reading, self.stages.within("read"), self.workers)
+        self.shaping.levels(raw.level)
+        return raw
+
+    def _index(self, raw: RawGraph) -> IndexFiles:
+        index = make_index(raw, self.stages.within("first"), self.workers, self.options.rank_by or self.kept_ranking)
         reading = self.options.reading
         if reading.columns or reading.target or reading.keep_lost or reading.kinds:
             # The same files can then give other links, and a site must tell the two apart.
@@ -70,22 +79,37 @@ class Job:
                 provenance["kinds"] = list(reading.kinds)
             write_facts(index.folder, {**index.facts, "provenance": provenance})
             index = IndexFiles.open(index.folder)
-        return index, raw.backlinks
+        return index
 
     def evidence_for(self, graphs: list[IndexFiles], batches: list[Path], rules: list[str]) -> EvidenceFiles | None:
         stages = self.stages.within("evidence")
         return evidence_for(graphs, batches, rules, self.shaping.withheld, stages, self.workers)
 
-    def new_release(self, writer: ReleaseWriter) -> Release:
+    def new_releases(self, writer: ReleaseWriter) -> list[Release]:
+        """The newest first."""
+        if self.options.reading.split_by:
+            raw = self._read_raw()
+            # A row may be a link in one period and a repeat in another.
+            self.shaping.notes += rows_read(raw, raw.rows - sum(kind.count for kind in raw.left_out.values()))
+            return period_releases(raw.periods, partial(self._period, writer), self.options.keep, self.shaping.notes)
         index, batches = self.read()
+        name = default_release_name(index.facts["provenance"], self.sources.names)
+        return [self._as_asked(self._release(writer, name, index, batches))]
+
+    def _period(self, writer: ReleaseWriter, name: str, raw: RawGraph, notes: list[str]) -> Release:
+        job = replace(self, stages=self.stages.within(f"period-{name}"), shaping=replace(self.shaping, notes=notes))
+        index = job._index(raw)
+        notes += raw.notes
+        return job._release(writer, name, index, raw.backlinks)
+
+    def _release(self, writer: ReleaseWriter, name: str, index: IndexFiles, batches: list[Path]) -> Release:
         facts, shaping = index.facts, self.shaping
         if shaping.level is None and facts["level"] == "host" and "cut" not in facts:
             shaping = replace(shaping, level=self.kept_level)
         rules = suffix_rules_for(facts["provenance"])
         graphs = shaping.apply({facts["level"]: index}, rules, self.stages.within("shaped"), self.workers)
-        name = default_release_name(facts["provenance"], self.sources.names)
         evidence = self.evidence_for(graphs, batches, rules)
-        return self._as_asked(writer.write(name, graphs, evidence, rules, self.stages.within("new")))
+        return writer.write(name, graphs, evidence, rules, self.stages.within("new"))
 
     def copy_releases(self, site: SiteReader, writer: ReleaseWriter, in_place: bool) -> list[Release]:
         releases = self.sources.releases_of(site)
@@ -158,6 +182,13 @@ def start_job(
             raise InputError(
                 "--kinds chooses among the references in web archives and tables. A site, an index and a Common Crawl "
                 "release hold links that were chosen already. Build from the original files, or ask with --kind."
+            )
+        # Beside dated files, --since and --until take the other sources whole.
+        is_undated = len(sources.files) < len(sources.names) if options.reading.split_by else not sources.files
+        if options.reading.date_option and is_undated:
+            raise InputError(
+                f"{options.reading.date_option} goes by the dates in web archives and tables. A site, an index and a "
+                "Common Crawl release hold links whose dates were merged already. Build from the original files."
             )
         for source in sources.withholding():
             require_drop_list(source, options.drop, options.no_drop)

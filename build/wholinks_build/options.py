@@ -1,7 +1,9 @@
 """What a build can be told. The command line imports this, so it imports nothing heavy."""
 
+import datetime
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from wholinks.format.dates import parse_date
 from wholinks.format.manifest import REPLAY_URL, TEXTS
 from wholinks_build.output.options import SiteOptions
 from wholinks_build.sources.options import SourceOptions
+from wholinks_build.sources.periods import NAME_LENGTH, days_of
 from wholinks_build.work.sizes import parse_size
 
 
@@ -53,6 +56,8 @@ class BuildOptions:
             given["kinds"] = _kinds(given["kinds"])
         if "date" in given:
             given["date"] = _date(given["date"])
+        for name in given.keys() & {"since", "until"}:
+            given[name] = _day(name, given[name])
         for name in given.keys() & set(TEXTS):
             _require_text(name, given[name])
         if isinstance(given.get("memory"), str):
@@ -68,6 +73,11 @@ class BuildOptions:
             raise InputError("Give --drop or --no-drop, not both.")
         if self.level not in (None, "host", "domain", "both"):
             raise InputError(f"The level is host, domain or both, not {quoted(self.level)}.")
+        if self.reading.split_by not in (None, *NAME_LENGTH):
+            raise InputError(f"--split-by takes year or month, not {quoted(self.reading.split_by)}.")
+        if self.reading.split_by and (self.release or self.date):
+            option = "--release" if self.release else "--date"
+            raise InputError(f"--split-by names and dates each release by its period. Leave {option} out.")
         for name, count in (("top", self.top), ("keep", self.keep), ("jobs", self.jobs)):
             if count is not None and count < 1:
                 raise InputError(f"--{name} must be at least 1.")
@@ -78,6 +88,15 @@ def _date(given: object) -> str:
     if date is None:
         raise InputError(f"--date takes a date such as 2026, 2026-11 or 2026-11-30, not {quoted(given)}.")
     return date
+
+
+def _day(name: str, given: object) -> datetime.date:
+    """A year or a month is taken whole."""
+    with suppress(ValueError):
+        if period := parse_date(str(given).strip()):
+            first, last = days_of(period)
+            return first if name == "since" else last
+    raise InputError(f"--{name} takes a date such as 2026, 2026-11 or 2026-11-30, not {quoted(given)}.")
 
 
 def _kinds(given: str | Iterable[str]) -> tuple[LinkKind, ...] | None:

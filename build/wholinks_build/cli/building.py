@@ -2,7 +2,6 @@
 
 import os
 import signal
-from datetime import datetime
 from typing import Any
 
 import click
@@ -18,11 +17,6 @@ def _columns(context: click.Context, option: click.Parameter, value: str | None)
     return None if value is None else tuple(column.strip() for column in value.split(","))
 
 
-def _day(context: click.Context, option: click.Parameter, value: datetime | None) -> object:
-    return value and value.date()
-
-
-_DATE = click.DateTime(["%Y-%m-%d", "%Y%m%d"])
 _shared_options = stacked(
     click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
     click.option(
@@ -50,12 +44,8 @@ _shared_options = stacked(
     click.option("--names", metavar="FILE", help="A table of ids and host names, for a list of ids."),
     click.option("--target", metavar="HOST", help="The host that a list of linkers alone links to."),
     click.option("--keep-lost", is_flag=True, help="Keep the rows that an export marks as lost."),
-    click.option(
-        "--since", type=_DATE, metavar="DATE", callback=_day, help="Only captures from this day on (YYYY-MM-DD)."
-    ),
-    click.option(
-        "--until", type=_DATE, metavar="DATE", callback=_day, help="Only captures up to and including this day."
-    ),
+    click.option("--since", metavar="DATE", help="Only captures and dated rows from this year, month or day on."),
+    click.option("--until", metavar="DATE", help="Only those up to and including this year, month or day."),
     click.option("--skip-damaged", is_flag=True, help="Go on without damaged web archives."),
     click.option("--mirror", metavar="URL", help="Stands in for both of Common Crawl's servers."),
     click.option(
@@ -92,6 +82,9 @@ def _stop_at_once(*_: object) -> None:
 )
 @click.option("--release", metavar="NAME", help="[default: Common Crawl's id, or the sources' base names]")
 @click.option("--date", metavar="DATE", help="The release's year, month or day.  [default: by its sources or name]")
+@click.option(
+    "--split-by", type=click.Choice(["year", "month"]), help="A release for each period of archives or dated tables."
+)
 @click.option("--keep", type=int, metavar="N", help="Remove all but the newest N releases.")
 @click.option("--title", metavar="TEXT", help="The name of the site.")
 @click.option("--description", metavar="TEXT", help="What the graph is.")
@@ -120,6 +113,7 @@ def build(sources: list[str], output: str, **options: Any) -> None:
 @click.command()
 @click.option("-o", "--output", required=True, metavar="INDEX", help="A new or empty folder, or an index to replace.")
 @click.option("--level", type=click.Choice(["host", "domain"]), help="[default: host]")
+@click.option("--split-by", hidden=True)  # So that its refusal can say what to do.
 @_shared_options
 def index(sources: list[str], output: str, **options: Any) -> None:
     """Build only the index: CSR files and ranks.

@@ -1,5 +1,7 @@
 """How a source hands over its backlinks: a batch at a time, each in a folder of its own."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from wholinks.backlinks import DAYS, MONTHS
 from wholinks.format.evidence import COUNTED, HAS_ANCHOR, HAS_REL
 from wholinks_build.csr import evidence_files as column
 from wholinks_build.csr.name_table import NameTable
-from wholinks_build.work.arrays import Ids, save
+from wholinks_build.work.arrays import Ids, Offsets, save
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,47 @@ def save_batch(records: Ids, tables: dict[str, NameTable], folder: Path) -> Path
     return folder
 
 
+def deal_batches(
+    batches: list[Path], choose: Callable[[NDArray[Any], NDArray[Any]], Iterable[tuple[int, Offsets]]], folder: Path
+) -> dict[int, Path]:
+    """One batch for each period. `choose` is given first and last dates, and gives each period with its rows."""
+    dealt: dict[int, _GrowingBatch] = {}
+    for files in map(column.EvidenceFiles.open, batches):
+        firsts, lasts = files.records[:, column.FIRST], files.records[:, column.LAST]
+        firsts = _dates(np.where(firsts == column.NO_FIRST_DATE, 0, firsts), 0, 0)
+        for period, rows in choose(firsts, _dates(lasts, MONTHS - 1, DAYS - 1)):
+            if period not in dealt:
+                dealt[period] = _GrowingBatch(folder / f"backlinks-of-{period}")
+            dealt[period].add(files.records.take(rows, axis=0), files.texts)
+    return {period: batch.folder for period, batch in dealt.items()}
+
+
+class _GrowingBatch:
+    """Many small batches would be slow to merge."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = save_batch(np.zeros(0, np.uint32), dict.fromkeys(column.TABLES, NameTable.of([])), folder)
+        self._texts: Counter[str] = Counter()
+        self._bytes: Counter[str] = Counter()
+
+    def add(self, records: Ids, tables: dict[str, NameTable]) -> None:
+        """Takes over the records, and only the texts that they name."""
+        for table, texts in tables.items():
+            places = [place for place, name in column.TEXTS.items() if name == table]
+            used, numbers = np.unique(records[:, places].ravel(), return_inverse=True)
+            records[:, places] = numbers.reshape(-1, len(places)) + self._texts[table]
+            own = texts.take(used)
+            self._append(f"{table}.dat", own.text)
+            self._append(f"{table}.off", own.offsets[1:] + self._bytes[table])
+            self._texts[table] += len(own)
+            self._bytes[table] += len(own.text)
+        self._append(column.RECORDS, records)
+
+    def _append(self, name: str, array: NDArray[Any]) -> None:
+        with (self.folder / name).open("ab") as file:
+            file.write(array.data)
+
+
 def _known(texts: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(texts.is_valid().to_numpy(zero_copy_only=False))
 
@@ -83,3 +126,10 @@ def _date_codes(dates: NDArray[Any], unknown_month: int, unknown_day: int) -> ND
     years, months, days = dates // 10_000, dates // 100 % 100, dates % 100
     months, days = np.where(months, months, unknown_month), np.where(days, days, unknown_day)
     return np.asarray((years * MONTHS + months) * DAYS + days)
+
+
+def _dates(codes: NDArray[Any], unknown_month: int, unknown_day: int) -> NDArray[Any]:
+    """Undoes `_date_codes`."""
+    years, months, days = codes // (MONTHS * DAYS), codes // DAYS % MONTHS, codes % DAYS
+    months, days = np.where(months == unknown_month, 0, months), np.where(days == unknown_day, 0, days)
+    return np.asarray(years * 10_000 + months * 100 + days, np.int32)

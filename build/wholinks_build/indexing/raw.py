@@ -12,6 +12,7 @@ from wholinks.rankings import Ranking
 from wholinks_build.work.arrays import Ids, mapped, spans
 
 UNRATED = ""
+DATED_ROW = 5
 
 
 class Links(Protocol):
@@ -51,6 +52,9 @@ class Part:
     """A uint32 for each name: 1 more than a backlink tool's rating of it in tenths, or 0."""
     rated_by: frozenset[str] = frozenset({UNRATED})
     """The rating that came with each source of its links, by its name in `wholinks.rankings`."""
+    dated: Path | None = None
+    """In the place of `links`, until dates have chosen among them. Each row is `DATED_ROW` int32: the source, the
+    target, the source's rating, and the first and the last date. A host that is paired with itself has no link."""
 
 
 @dataclass
@@ -80,3 +84,9 @@ class RawGraph:
     cut: Cut | None = None
     check: Callable[[Path, list[int]], None] | None = None
     """Holds the index in a folder, and the rows that each of the `links` gave, to what the source claimed."""
+    dates: list[str] = field(default_factory=list)
+    """Among them are the earliest and the latest date of any row or capture."""
+    captures: dict[str, list[str]] = field(default_factory=dict)
+    """With --split-by: the first and the last day of capture in each period."""
+    periods: "dict[str, RawGraph | None]" = field(default_factory=dict)
+    """With --split-by, in the place of `parts`: the oldest first, and None for one without links."""

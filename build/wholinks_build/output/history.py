@@ -58,7 +58,12 @@ class History:
             if names
         ]
         for name, wanted in self.numbered.items():
-            lines.append(f"It is called {name}, since {wanted} was given to other data. --release NAME chooses a name.")
+            if any(release["name"] == name and _is_period(release) for release in self.releases):
+                lines.append(f"{name} stands beside {wanted}, which has other sources, more dates or more links.")
+            else:
+                lines.append(
+                    f"It is called {name}, since {wanted} was given to other data. --release NAME chooses a name."
+                )
         if self.added and self.releases[0]["name"] in self.kept:
             lines.append(f"The site still opens with {self.releases[0]['name']}, which is newer.")
         return lines
@@ -89,7 +94,7 @@ def merge_releases(
     """Both lists are newest first. The `withheld` hosts are taken out of the releases' names."""
     entries = [_Entry(release, "kept") for release in earlier]
     # Every release is first offered to its own data, so that no other can take that place.
-    for find in (_same_release, _edited_release):
+    for find in (_same_release, _same_period, _edited_release):
         for release in fresh:
             placed = any(entry.came_as == release["name"] for entry in entries)
             if not placed and (entry := find(entries, release, asked)):
@@ -151,15 +156,47 @@ def _same_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry |
     )
 
 
+def _same_period(entries: list[_Entry], new: Release, asked: Asked) -> _Entry | None:
+    """The release of that period, where the new one has all that it had."""
+    if not _is_period(new):
+        return None
+    namesakes = [
+        entry for entry in entries if entry.change == "kept" and _family(entry.release["name"]) == _family(new["name"])
+    ]
+    return next((entry for entry in namesakes if _supersedes(new, entry.release, asked)), None)
+
+
+def _is_period(release: Release) -> bool:
+    return "since" in release["provenance"] and release.get("date") == _family(release["name"])
+
+
+def _supersedes(new: Release, old: Release, asked: Asked) -> bool:
+    if old["graphs"] == new["graphs"]:
+        return True
+    if not _is_period(old) or not _covers_the_dates(new, old) or not (asked.from_sources or _holds_no_less(new, old)):
+        return False
+    was, now = old["provenance"]["sources"], new["provenance"]["sources"]
+    checksums, names = {source["sha256"] for source in now}, {source["name"] for source in now}
+    changed = [source["name"] for source in was if source["sha256"] not in checksums]
+    # A file of the same name may have been written anew, with only the last few rows of this period.
+    has_grown = _whole_links(new) >= _whole_links(old)
+    return not changed or (has_grown and all(name in names and not _NAMELESS.fullmatch(name) for name in changed))
+
+
+def _whole_links(release: Release) -> int:
+    graph = release["graphs"][0]
+    return graph["cut"]["links"] if "cut" in graph else graph["links"]
+
+
 def _edited_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry | None:
     """The site's only release, where its files were edited and are built again."""
-    if len(entries) != 1 or entries[0].change != "kept" or new["name"] in asked.names:
+    if len(entries) != 1 or entries[0].change != "kept" or new["name"] in asked.names or _is_period(new):
         return None
     old = entries[0].release
     # --keep 1 removes it all the same, unless it is the newer.
     if asked.keep is not None and (asked.keep > 1 or is_later(release_date(old), release_date(new))):
         return None
-    if old.get("date") != new.get("date") or not _covers_the_captures(new, old):
+    if old.get("date") != new.get("date") or not _covers_the_dates(new, old):
         return None
     # A cut or a single level of the site's own data is no edit, and the site may be the last whole copy.
     if same_sources(old, new) and not asked.from_sources:
@@ -170,8 +207,10 @@ def _edited_release(entries: list[_Entry], new: Release, asked: Asked) -> _Entry
     return entries[0] if same_files and _family(old["name"]) == new["name"] else None
 
 
-def _covers_the_captures(new: Release, old: Release) -> bool:
+def _covers_the_dates(new: Release, old: Release) -> bool:
     was, now = old["provenance"], new["provenance"]
+    if now.get("since", "") > was.get("since", "") or now.get("until", "9") < was.get("until", "9"):
+        return False
     if "first_capture" not in was or "first_capture" not in now:
         return True
     return now["first_capture"] <= was["first_capture"] and now["last_capture"] >= was["last_capture"]
@@ -189,7 +228,7 @@ def same_sources(one: Release, other: Release) -> bool:
 
 def _origin(provenance: Provenance) -> object:
     checksums = sorted(source["sha256"] for source in provenance["sources"])
-    return checksums, [provenance.get(key) for key in ("first_capture", "last_capture", "edits")]
+    return checksums, [provenance.get(key) for key in ("first_capture", "last_capture", "since", "until", "edits")]
 
 
 def _alike_names(one: str, other: str) -> bool:

@@ -13,6 +13,7 @@ from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.checksums import describe
 from wholinks_build.sources.finding import Found, find
 from wholinks_build.sources.options import SourceOptions
+from wholinks_build.sources.splitting import keep_dates, split
 from wholinks_build.sources.tables.link_tables import read_lists
 from wholinks_build.sources.tally import WITHIN_ONE_HOST
 from wholinks_build.work.files import write_whole
@@ -30,8 +31,6 @@ def read_files(
 ) -> RawGraph:
     """`folder` is empty scratch. `cache` outlives the build, and is made only if there are archives."""
     found = find(paths, folder, apart=options.names)
-    if (options.since or options.until) and not found.archives:
-        raise InputError("--since and --until choose among the captures of web archives, and no source is one.")
     if options.since and options.until and options.since > options.until:
         raise InputError(f"--since {options.since} is after --until {options.until}.")
     cache = _usable(cache, folder) if found.archives else folder
@@ -48,6 +47,8 @@ def read_files(
         ]
         try:
             offers = read_lists(found.lists, options, workers, folder, graph, allow_empty)
+            if found.lists and options.date_option and not options.split_by:
+                keep_dates(graph, options, workers, folder)
             if found.archives:
                 from wholinks_build.sources.archives.collection import read_archives
 
@@ -56,7 +57,14 @@ def read_files(
             graph.provenance["sources"] = [described for source in sources if (described := source.result())]
         finally:
             given_up.set()
+    if options.split_by:
+        split(graph, options, workers, folder)
     _conclude(graph, found, paths, allow_empty)
+    if not options.date_option and len(set(graph.dates)) > 1:
+        graph.notes.append(
+            f"Dates from {min(graph.dates)} to {max(graph.dates)} are merged into one graph. "
+            "`build --split-by year` or `month` makes a release of each period."
+        )
     if options.evidence and not graph.backlinks:
         graph.notes.append("--evidence found nothing to keep in these files: they say only which hosts are linked.")
     elif offers and not options.evidence:

@@ -28,7 +28,7 @@ from wholinks_build.sources.commoncrawl.webgraph import read_release
 from wholinks_build.sources.finding import files_under
 from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
-from wholinks_build.work.stages import Stages, file_version
+from wholinks_build.work.stages import Stages, file_version, key_of
 from wholinks_build.work.workers import Workers
 
 
@@ -191,6 +191,10 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
             provenance["first_capture"] = min(each["first_capture"], provenance.get("first_capture", "9"))
             provenance["last_capture"] = max(each["last_capture"], provenance.get("last_capture", ""))
     last = graphs[-1]
+    dates = [(graph.provenance.get("since"), graph.provenance.get("until")) for graph in graphs]
+    if any(map(any, dates)):
+        # They do not hold for the whole, but other dates give other links.
+        provenance["edits"] = key_of(dates)
     return RawGraph(
         [part for graph in graphs for part in graph.parts],
         provenance,

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from wholinks.backlinks import LinkKind
+from wholinks_build.sources.periods import Unit
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,19 @@ class SourceOptions:
     keep_lost: bool = False
     since: date | None = None
     until: date | None = None
-    """The first and the last day whose captures count."""
+    """The first and the last day whose captures and rows count."""
+    split_by: Unit | None = None
     skip_damaged: bool = False
     evidence: bool = False
     """Keep each backlink's page, target URL, anchor, kind, `rel` and dates."""
     kinds: tuple[LinkKind, ...] | None = None
     """Those that count as links, in the order of `KINDS`. None is all, and those of no known kind too."""
+
+    @property
+    def date_option(self) -> str | None:
+        """One that needs every row's date, if any is given."""
+        given = {"--split-by": self.split_by, "--since": self.since, "--until": self.until}
+        return next((option for option, value in given.items() if value), None)
 
 
 @dataclass(frozen=True)

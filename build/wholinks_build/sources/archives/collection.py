@@ -18,6 +18,7 @@ from wholinks_build.indexing.raw import LeftOut, RawGraph
 from wholinks_build.sources.archives.reduce import (
     MENDED,
     OTHER_DATES,
+    UNDATED,
     UNDECODED,
     Job,
     Summary,
@@ -40,8 +41,9 @@ from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
 
 # Raise it when the same archive would give another result.
-_RULES = 3
+_RULES = 4
 _BACKLINKS = EvidenceColumns({"anchor": 2, "type": 3, "rel": 4, "first": 5, "last": 5}, url_ends=2)
+_DATED_PAIRS = EvidenceColumns({"first": 2, "last": 2})
 _PROCESS_MEMORY = 120_000_000
 # Starting a process costs as much as reading about this much.
 _WORTH_A_PROCESS = 2 * MIB
@@ -54,7 +56,7 @@ def read_archives(
     found: Found, options: SourceOptions, workers: Workers, folder: Path, cache: Path, graph: RawGraph
 ) -> None:
     since, until = (day.isoformat() if day else "" for day in (options.since, options.until))
-    choices = (since, until, options.kinds, options.evidence)
+    choices = (since, until, options.kinds, options.evidence, options.split_by)
     homes = {
         member: (folder if folder in member.path.parents else cache)
         / key_of(file_version(member.path), member.entry and member.entry.header_offset, *choices, _RULES)
@@ -83,9 +85,13 @@ def read_archives(
     _account([(member, _with_example_urls(summary, file, folder)) for member, file, summary in whole], graph)
     size = sum(summary.size for _, _, summary in whole)
     dates = DateColumns()
-    reader = EvidenceReader(_BACKLINKS, {_BACKLINKS.roles["first"]: dates.add("")}) if options.evidence else None
-    batches = (partial(_links, block, reader) for member, file, _ in whole for block in _blocks(file, member.label))
-    hand_over(collect(batches, size, workers, folder / "archives", options.evidence, marks_captures=True), dates, graph)
+    columns = _BACKLINKS if options.evidence else _DATED_PAIRS if options.split_by else EvidenceColumns()
+    reader = EvidenceReader(columns, {columns.roles["first"]: dates.add("")} if columns.roles else {})
+    links = partial(_links, reader, max(columns.roles.values(), default=1) + 1, options)
+    batches = (partial(links, block) for member, file, _ in whole for block in _blocks(file, member.label))
+    by_date = bool(options.split_by)
+    collectors = collect(batches, size, workers, folder / "archives", options.evidence, by_date, marks_captures=True)
+    hand_over(collectors, dates, graph)
 
 
 def _with_example_urls(summary: Summary, file: Path, scratch: Path) -> Summary:
@@ -170,11 +176,12 @@ def _blocks(path: Path, label: str) -> Iterator[Block]:
         yield from blocks(utf8_chunks(file), label)
 
 
-def _links(block: Block, reader: EvidenceReader | None) -> LinkRows:
-    columns = tab_separated(block, max(_BACKLINKS.roles.values()) + 1 if reader else 2).columns
+def _links(reader: EvidenceReader, width: int, options: SourceOptions, block: Block) -> LinkRows:
+    columns = tab_separated(block, width).columns
     cells, ends = dict(enumerate(columns)), columns[:2]
-    evidence = reader.rows(cells, ends, reader.kinds(cells, len(ends[0]))) if reader else None
-    return LinkRows(ends[0], ends[1], lambda _: block.label, evidence=evidence)
+    dates = reader.dates(cells)
+    evidence = reader.rows(cells, ends, reader.kinds(cells, len(ends[0])), dates) if options.evidence else None
+    return LinkRows(ends[0], ends[1], lambda _: block.label, evidence=evidence, dates=dates.values)
 
 
 def _account(summaries: list[tuple[Member, Summary]], graph: RawGraph) -> None:
@@ -197,5 +204,10 @@ def _account(summaries: list[tuple[Member, Summary]], graph: RawGraph) -> None:
         graph.notes.append(f"Records with a small flaw that was mended: {found.count:,}, such as {found.example}.")
     if count := total(OTHER_DATES).count:
         graph.notes.append(f"Captures left out by --since or --until: {count:,}.")
-    if days := [day for _, each in summaries for day in each.days]:
-        graph.provenance["first_capture"], graph.provenance["last_capture"] = min(days), max(days)
+    if (found := total(UNDATED)).count:
+        graph.notes.append(f"Captures left out, as they have no usable date: {found.count:,}, such as {found.example}.")
+    for period, days in (item for _, each in summaries for item in each.days.items()):
+        graph.captures[period] = [pick(days + graph.captures.get(period, [])) for pick in (min, max)]
+    if days := graph.captures.pop("", []):
+        graph.provenance["first_capture"], graph.provenance["last_capture"] = days
+        graph.dates += days

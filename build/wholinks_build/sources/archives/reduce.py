@@ -2,7 +2,8 @@
 
 A job leaves two files: `.tsv` with its pairs, in which a host paired with itself was captured, and then `.json`
 with its `Summary`. With evidence, a link's row is its page, URL, anchor, kind, `rel` and day. Without, neither file
-holds a URL. This module imports neither NumPy nor Numba, so that a process is quick to start and small.
+holds a URL. With --split-by, every row ends in a day of its period.
+This module imports neither NumPy nor Numba, so that a process is quick to start and small.
 """
 
 import json
@@ -22,12 +23,14 @@ from wholinks_build.sources.archives.framing import DamageError
 from wholinks_build.sources.archives.records import Capture, Captures
 from wholinks_build.sources.archives.resolving import absolute, hosts_of
 from wholinks_build.sources.members import Member, UnreadableError
+from wholinks_build.sources.periods import NAME_LENGTH, YEARS, Unit
 from wholinks_build.sources.tally import OTHER_KINDS, REPEATED, WITHIN_ONE_HOST, WITHOUT_A_HOST
 from wholinks_build.sources.texts import anchor_text, rel_text
 from wholinks_build.work.files import replacing, write_whole
 
 UNDECODED = "undecoded"
 OTHER_DATES = "other dates"
+UNDATED = "undated"
 MENDED = "mended"
 
 _REMEMBERED_PAIRS = 100_000
@@ -45,6 +48,7 @@ class Job:
     until: str
     kinds: tuple[LinkKind, ...] | None
     evidence: bool
+    split_by: Unit | None
     share: int = 0
     shares: int = 1
 
@@ -55,8 +59,8 @@ class Summary:
     counts: dict[str, int] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)
     """Each begins with its record's number."""
-    days: list[str] = field(default_factory=list)
-    """The first and the last day of capture, if any is known."""
+    days: dict[str, list[str]] = field(default_factory=dict)
+    """The first and the last day of capture in each period. Without --split-by, that is the empty text."""
     damage: str = ""
     size: int = 0
     """The bytes of the file of pairs."""
@@ -67,6 +71,7 @@ class _Page(NamedTuple):
     record: int
     host: str | None
     scheme: str
+    period: str
 
 
 class _Reducer:
@@ -75,7 +80,7 @@ class _Reducer:
         self.example_urls: dict[str, str] = {}
         """What `Summary.examples` leaves out."""
         self._job, self._output = job, output
-        self._written: dict[str, set[str]] = {}
+        self._written: dict[tuple[str, str], set[str]] = {}
         self._remembered = 0
 
     def add(self, capture: Capture, record: int) -> None:
@@ -85,11 +90,16 @@ class _Reducer:
             return
         scheme = capture.url.partition(":")[0].lower()
         source = hosts_of([capture.url.replace("\0", "")], scheme)[0] or None
-        if capture.day and capture.day not in summary.days:
-            summary.days = [pick([capture.day, *summary.days]) for pick in (min, max)]
-        if source and self._new_targets(source, [source]):
-            self._output.write(f"{source}\t{source}\n")
-        page = _Page(capture, record, source, scheme)
+        period = capture.day[: NAME_LENGTH[job.split_by]] if job.split_by else ""
+        page = _Page(capture, record, source, scheme, period)
+        if job.split_by and int(capture.day[: NAME_LENGTH["year"]] or 0) not in YEARS:
+            self._count(UNDATED, 1)
+            self._show(UNDATED, page)
+            return
+        if capture.day and capture.day not in (days := summary.days.get(period, [])):
+            summary.days[period] = [pick([capture.day, *days]) for pick in (min, max)]
+        if source and self._new_targets(source, period, [source]):
+            self._write_pairs(source, [source], capture.day)
         if references is None:
             self._count(UNDECODED, 1)
             self._show(UNDECODED, page)
@@ -124,7 +134,7 @@ class _Reducer:
             self._count(OTHER_KINDS, len(others))
             self._show(OTHER_KINDS, page, urls[others[0]])
             links = {at: host for at, host in links.items() if described[at].kind in job.kinds}
-        new = self._new_targets(source, dict.fromkeys(links.values()))
+        new = self._new_targets(source, page.period, dict.fromkeys(links.values()))
         if REPEATED not in self.summary.examples and len(new) < len(links):
             counts = Counter(links.values())
             self._show(REPEATED, page, next(urls[at] for at in links if counts[links[at]] > 1 or links[at] not in new))
@@ -134,7 +144,13 @@ class _Reducer:
             backlinks = ((absolute(urls[at], own_hosts[at] or "", start), described[at]) for at in links)
             self._write_backlinks(address, backlinks, page.capture.day)
         elif new:
-            self._output.write(f"{source}\t" + f"\n{source}\t".join(new) + "\n")
+            self._write_pairs(source, new, page.capture.day)
+
+    def _write_pairs(self, source: str, targets: list[str], day: str) -> None:
+        end = "\n"
+        if self._job.split_by:
+            end = f"\t\t\t\t{day}\n" if self._job.evidence else f"\t{day}\n"
+        self._output.write(f"{source}\t" + f"{end}{source}\t".join(targets) + end)
 
     def _write_backlinks(self, page: str, backlinks: Iterable[tuple[str, Description]], day: str) -> None:
         page = page[:_TOO_LONG]
@@ -152,11 +168,11 @@ class _Reducer:
             self.summary.examples[kind] = str(page.record)
             self.example_urls[kind] = " -> ".join(map(quoted, (page.capture.url, *url)))
 
-    def _new_targets(self, source: str, targets: Iterable[str]) -> list[str]:
-        """Those that the source was not seen to link to lately."""
+    def _new_targets(self, source: str, period: str, targets: Iterable[str]) -> list[str]:
+        """Those that the source was not seen to link to lately, in that period."""
         if self._remembered > _REMEMBERED_PAIRS:
             self._written, self._remembered = {}, 0
-        known = self._written.setdefault(source, set())
+        known = self._written.setdefault((source, period), set())
         new = [target for target in targets if target not in known]
         known.update(new)
         self._remembered += len(new)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from threading import Event, Lock
@@ -14,13 +14,23 @@ from numpy.typing import NDArray
 
 from wholinks.errors import InputError, quoted
 from wholinks_build.indexing.raw import UNRATED, LeftOut, PairFile, Part, RawGraph
+from wholinks_build.sources.periods import date_in_words
+from wholinks_build.sources.tables.dated_rows import DatedRows, date_range
 from wholinks_build.sources.tables.dates import DateColumns
 from wholinks_build.sources.tables.evidence_rows import EvidenceRows
 from wholinks_build.sources.tables.hosts import NOT_TEXT, Hosts
 from wholinks_build.sources.tables.interner import Numbers, with_room
 from wholinks_build.sources.tables.lookup import Values
 from wholinks_build.sources.tables.table import Cells
-from wholinks_build.sources.tally import LOST, OTHER_KINDS, REPEATED, UNKNOWN_KIND, WITHIN_ONE_HOST, WITHOUT_A_HOST
+from wholinks_build.sources.tally import (
+    LOST,
+    NO_DATE,
+    OTHER_KINDS,
+    REPEATED,
+    UNKNOWN_KIND,
+    WITHIN_ONE_HOST,
+    WITHOUT_A_HOST,
+)
 from wholinks_build.work.arrays import save
 from wholinks_build.work.workers import Workers
 
@@ -53,6 +63,8 @@ class LinkRows:
     evidence: EvidenceRows | None = None
     rated_by: str = UNRATED
     ratings: Values | None = None
+    dates: tuple[Values, Values] | None = None
+    """Each row's first and last."""
 
 
 class _Example(NamedTuple):
@@ -64,14 +76,16 @@ class _Example(NamedTuple):
 class Collector:
     """One thread's share. When its names outgrow `memory`, it saves them as a part and starts anew."""
 
-    def __init__(self, stem: Path, memory: int, marks_captures: bool, evidence: bool) -> None:
+    def __init__(self, stem: Path, memory: int, marks_captures: bool, evidence: bool, by_date: bool) -> None:
         self.parts: list[Part] = []
         self.rows = 0
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, _Example] = {}
         self.first_links: dict[str, _Example] = {}
         """By direction."""
-        self._stem, self._marks_captures = stem, marks_captures
+        self.dates: set[int] = set()
+        """Among them are the earliest and the latest."""
+        self._stem, self._marks_captures, self._by_date = stem, marks_captures, by_date
         self.keeper: Keeper | None = None
         if evidence:
             from wholinks_build.sources.tables import evidence_keeper  # Nothing else here needs Arrow.
@@ -130,6 +144,12 @@ class Collector:
         for kind, flags in rows.unwanted.items():
             leave_out(kind, flags & (sources != targets))
         pairs = np.stack((sources, targets), axis=1)
+        if rows.dates and self._by_date:
+            leave_out(NO_DATE, (rows.dates[0] | rows.dates[1]) == 0)
+            ratings = np.zeros(len(pairs), np.int64) if rows.ratings is None else rows.ratings * (sources != targets)
+            DatedRows(self._pairs.with_suffix(".dated")).add(pairs, ratings, rows.dates, used)
+        elif rows.dates:
+            self.dates.update(date_range(rows.dates, used))
         self._hosts.keep(_where(used, pairs).ravel())
         if self._marks_captures:
             self._captured.append(sources[sources == targets])
@@ -137,8 +157,9 @@ class Collector:
         pairs = _where(used, pairs)
         if len(pairs):
             self._add_details(order, rows, pairs, used)
-        with self._pairs.open("ab") as file:
-            file.write(pairs.ravel().data)
+        if not self._by_date:
+            with self._pairs.open("ab") as file:
+                file.write(pairs.ravel().data)
         if REPEATED not in self.examples and self._searched < _SEARCHED_FOR_REPEATS and not self._marks_captures:
             self._look_for_a_repeat(order, rows, pairs, used)
 
@@ -179,7 +200,8 @@ class Collector:
             if ratings:
                 save(ratings, with_room(self._ratings, len(names))[: len(names)])
             stem, rated_by = names.save(self._pairs.with_suffix("")), frozenset(self._rated_by)
-            self.parts.append(Part((stem,), (PairFile(self._pairs),), captured, ratings=ratings, rated_by=rated_by))
+            part = Part((stem,), (PairFile(self._pairs),), captured, ratings=ratings, rated_by=rated_by)
+            self.parts.append(replace(part, dated=self._pairs.with_suffix(".dated")) if self._by_date else part)
         self._begin()
 
 
@@ -198,16 +220,20 @@ def collect(
     workers: Workers,
     stem: Path,
     evidence: bool,
+    by_date: bool,
     marks_captures: bool = False,
 ) -> list[Collector]:
     """Each thread takes the next batch when it is free. `size` is about how many bytes the batches come from.
+    With `by_date`, the parts have their rows as `Part.dated`.
 
     A stream cannot be shared out to other machines, so this runs here even when the workers are a cluster.
     """
     local = isinstance(workers.executor, ThreadPoolExecutor)
     most_threads = workers.jobs if local else _THREADS_BESIDE_A_CLUSTER
     threads = max(1, min(most_threads, size // _FEWEST_BYTES_A_THREAD))
-    collectors = [Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures, evidence) for n in range(threads)]
+    collectors = [
+        Collector(Path(f"{stem}-{n}"), workers.task_memory, marks_captures, evidence, by_date) for n in range(threads)
+    ]
     turn, stop, orders = Lock(), Event(), count()
     failures: dict[int, Exception] = {}
 
@@ -237,11 +263,16 @@ def collect(
 
 
 def hand_over(collectors: list[Collector], dates: DateColumns, graph: RawGraph) -> None:
-    graph.parts += [part for collector in collectors for part in collector.parts]
+    parts = [part for collector in collectors for part in collector.parts]
+    graph.parts += parts
+    graph.dates += [date_in_words(day) for collector in collectors for day in collector.dates]
+    unsure = {column for part in parts if part.dated for column in DatedRows(part.dated).settle(dates)}
     if keepers := [collector.keeper for collector in collectors if collector.keeper]:
         from wholinks_build.sources.tables.evidence_keeper import finish_all
 
         finish_all(keepers, dates, graph)
+    else:
+        graph.notes += [f"{dates.unsure_note(column)}. Write them as YYYY-MM-DD." for column in sorted(unsure)]
 
 
 def account(collectors: list[Collector], graph: RawGraph) -> None:
@@ -251,7 +282,7 @@ def account(collectors: list[Collector], graph: RawGraph) -> None:
 
     graph.rows += sum(each.rows for each in collectors)
     graph.repeat_example = example(REPEATED)
-    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST, OTHER_KINDS, UNKNOWN_KIND):
+    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST, OTHER_KINDS, UNKNOWN_KIND, NO_DATE):
         if found := sum(each.counts[kind] for each in collectors):
             graph.left_out[kind] = LeftOut(found, example(kind))
     first_links: dict[str, str] = {}

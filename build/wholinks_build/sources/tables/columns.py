@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.tables import advertools
-from wholinks_build.sources.tables.evidence_columns import KIND_ROLES, EvidenceColumns, evidence_columns
+from wholinks_build.sources.tables.evidence_columns import DATE_ROLES, KIND_ROLES, EvidenceColumns, evidence_columns
 from wholinks_build.sources.tables.head import (
     LINK,
     PAGE,
@@ -43,6 +43,8 @@ class LinkColumns:
     has_target: bool
     lost: str | None
     """That column's plain name."""
+    marks_lost: bool
+    """It has such a column, even if that is not read."""
     numbered: bool
     """The ends are numbers rather than names."""
     doubtful_header: bool
@@ -84,14 +86,21 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
         )
     if not options.columns and _is_undirected(head):
         raise head.refusal("its edges are undirected, so it does not say who links to whom")
-    lost = None if options.keep_lost else next((name for name in _LOST + _STATE if name in head.names), None)
+    marks = next((name for name in _LOST + _STATE if name in head.names), None)
+    # A link that is lost today was there in the periods before.
+    lost = None if options.keep_lost or options.split_by else marks
     found = evidence_columns(head, ends, has_urls=not (table.columns or options.names))
     if options.kinds and not found.knows_kinds:
         raise InputError(
             f"{head.label}: it does not say which kind each link is, so --kinds cannot choose among them. "
             "Leave --kinds out, or give the table a column `kind` that holds link, resource or redirect."
         )
-    evidence = found if options.evidence else found.only(KIND_ROLES if options.kinds else ())
+    if options.date_option and found.roles.keys().isdisjoint(DATE_ROLES):
+        raise InputError(
+            f"{head.label}: it has no column of dates, which {options.date_option} needs. Its header must call one "
+            "`date`, `year`, `timestamp`, `first seen` or `last seen`."
+        )
+    evidence = found if options.evidence else found.only(DATE_ROLES + (KIND_ROLES if options.kinds else ()))
     rating = rating_column(head, ends)
     wanted = [*ends, *sorted(set(evidence.roles.values())), *([rating.at] if rating else [])]
     wanted += [head.names.index(lost)] if lost else []
@@ -100,6 +109,7 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
         head.layout(wanted, len(ends)),
         has_target=len(ends) == 2,
         lost=lost,
+        marks_lost=marks is not None,
         numbered=bool(sample) and all(map(is_number, sample)),
         doubtful_header=bool(chosen and head.header and not head.is_known),
         joined=len(ends) == 2 and (advertools.LINKS in head.names or advertools.joins_links(head.column(ends[1]))),

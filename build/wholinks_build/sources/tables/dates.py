@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from wholinks_build.sources.periods import YEARS
 from wholinks_build.sources.tables.head import Head, is_number
 from wholinks_build.sources.tables.lookup import Lookup, Values
 from wholinks_build.sources.tables.table import Cells
@@ -19,8 +20,6 @@ from wholinks_build.work.kernel import kernel
 _FIRST = ("firstseen", "firstseenlink", "firstseendate", "datefirstseen", "firstindexeddate", "firstindexed")
 _LAST = ("lastvisited", "lastseen", "lastseendate", "datelastseen", "lastcheck", "lastcrawled", "lastcrawldate")
 _BOTH = ("date", "crawldate", "crawltime", "capturedate", "timestamp", "year")
-# Earlier and later years stand for no date, as 1970 and 9999 do.
-_YEARS = range(1989, 2100)
 _MONTHS = re.compile(
     "(jan|january)|(feb|february)|(mar|march)|(apr|april)|(may)|(june?)|(july?)|(aug|august)|(sept?|september)"
     "|(oct|october)|(nov|november)|(dec|december)"
@@ -60,7 +59,7 @@ def is_yearly_table(head: Head, ends: list[int]) -> bool:
     if head.header or head.width != 4 or ends != [1, 2]:
         return False
     years, counts = ([cell.strip('"') for cell in head.column(at)] for at in (0, 3))
-    return all(map(is_number, years + counts)) and all(float(year) in _YEARS for year in years)
+    return all(map(is_number, years + counts)) and all(float(year) in YEARS for year in years)
 
 
 class DateColumn:
@@ -68,6 +67,7 @@ class DateColumn:
 
     def __init__(self, number: int, label: str) -> None:
         self.label = label
+        self.has_dates = False
         self._number = number
         self._day_first: set[bool] = set()
         """What the dates that read only one way have shown."""
@@ -75,7 +75,10 @@ class DateColumn:
 
     def read(self, cells: Cells) -> Values:
         stops = _before_times(frozen(cells.data), cells.starts, cells.stops)
-        return self._lookup(Cells(cells.data, cells.starts, stops))
+        dates = self._lookup(Cells(cells.data, cells.starts, stops))
+        if dates.any():
+            self.has_dates = True
+        return dates
 
     @property
     def day_first(self) -> bool | None:
@@ -111,6 +114,12 @@ class DateColumns:
         self.columns.append(DateColumn(len(self.columns), label))
         return self.columns[-1]
 
+    def unsure_note(self, column: int) -> str:
+        return (
+            f"Dates that keep only their year, as nothing in {self.columns[column].label} shows whether the day or "
+            "the month comes first"
+        )
+
     def settled(self, dates: Values) -> tuple[Values, Values]:
         """Once all is read: the dates, and for each open one that keeps only its year, the number of its column."""
         rows = np.flatnonzero(dates < 0)
@@ -126,8 +135,17 @@ class DateColumns:
 
 def are_later(firsts: Values, lasts: Values) -> NDArray[np.bool_]:
     """Which first dates are surely after their last. A month is neither before nor after its own year."""
-    latest = lasts + np.where(lasts % 100, 0, 99) + np.where(lasts % 10_000, 0, 9900)
-    return np.asarray((lasts > 0) & (firsts > latest))
+    return np.asarray((lasts > 0) & (firsts > latest_days(lasts)))
+
+
+def latest_days(dates: Values) -> Values:
+    """With 99 for a month or a day that is not known."""
+    return np.asarray(dates + np.where(dates % 100, 0, 99) + np.where(dates % 10_000, 0, 9900))
+
+
+def sure_dates(dates: Values) -> Values:
+    """Of an open date, only its year."""
+    return np.where(dates < 0, -dates % _OPEN // 10_000 * 10_000, dates) if dates.min(initial=0) < 0 else dates
 
 
 def _month(text: str) -> int:
@@ -143,7 +161,7 @@ def _number(year: int, month: int | None, day: int | None) -> int:
         date(year, 1 if month is None else month, 1 if day is None else day)
     except ValueError:
         return 0
-    return year * 10_000 + (month or 0) * 100 + (day or 0) if year in _YEARS else 0
+    return year * 10_000 + (month or 0) * 100 + (day or 0) if year in YEARS else 0
 
 
 @kernel

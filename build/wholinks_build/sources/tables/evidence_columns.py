@@ -29,12 +29,13 @@ Role = Literal[
     "weight",
 ]
 KIND_ROLES: tuple[Role, ...] = ("type", "redirect", "frame")
+DATE_ROLES: tuple[Role, ...] = ("first", "last")
 REL_ROLES: tuple[Role, ...] = ("rel", "nofollow", "sponsored", "ugc", "follow")
 _IN_WORDS: dict[str, tuple[Role, ...]] = {
     "anchors": ("anchor", "alt"),
     "kinds": KIND_ROLES,
     "rel": REL_ROLES,
-    "dates": ("first", "last"),
+    "dates": DATE_ROLES,
     "counts": ("count", "weight"),
 }
 # Only the exports of backlink tools have these.

@@ -211,7 +211,4 @@ def finish_all(keepers: Sequence[Keeper], dates: DateColumns, graph: RawGraph) -
             examples = [keeper.examples[flaw] for keeper in keepers if flaw in keeper.examples]
             graph.notes.append(f"{flaw}: {total:,}{f', such as {min(examples)[1]}' if examples else ''}.")
     for number, total in sorted(sum((keeper.unsure_dates for keeper in keepers), Counter[int]()).items()):
-        graph.notes.append(
-            f"Dates that keep only their year, as nothing in {dates.columns[number].label} shows whether the day or "
-            f"the month comes first: {total:,}. Write them as YYYY-MM-DD."
-        )
+        graph.notes.append(f"{dates.unsure_note(number)}: {total:,}. Write them as YYYY-MM-DD.")

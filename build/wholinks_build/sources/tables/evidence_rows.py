@@ -34,6 +34,18 @@ class NumberColumn:
 
 
 @dataclass(frozen=True)
+class RowDates:
+    firsts: NumberColumn | None
+    lasts: NumberColumn | None
+
+    @property
+    def values(self) -> tuple[Values, Values] | None:
+        """A lone column is both."""
+        firsts, lasts = self.firsts or self.lasts, self.lasts or self.firsts
+        return (firsts.values, lasts.values) if firsts and lasts else None
+
+
+@dataclass(frozen=True)
 class EvidenceRows:
     """None is a column that the table does not have."""
 
@@ -74,7 +86,13 @@ class EvidenceReader:
                 kinds[self._is_true(cells[roles[role]]) > 0] = kind
         return kinds
 
-    def rows(self, cells: Mapping[int, Cells], ends: list[Cells], kinds: Values) -> EvidenceRows | None:
+    def dates(self, cells: Mapping[int, Cells]) -> RowDates:
+        dates = {at: NumberColumn(cells[at], column.read(cells[at])) for at, column in self._dates.items()}
+        return RowDates(dates.get(self._roles.get("first", -1)), dates.get(self._roles.get("last", -1)))
+
+    def rows(
+        self, cells: Mapping[int, Cells], ends: list[Cells], kinds: Values, dates: RowDates
+    ) -> EvidenceRows | None:
         """None if there is plainly nothing to keep."""
         urls = [end if at < self._columns.url_ends and not end.bare else None for at, end in enumerate(ends)]
         if not self._roles and not self._columns.usual_kind and all(end is None for end in urls):
@@ -83,7 +101,6 @@ class EvidenceReader:
         rel_flags = np.zeros(len(kinds), np.int64)
         for role, lookup in self._rel_flags.items():
             rel_flags |= lookup(given[role])
-        dates = {at: NumberColumn(cells[at], column.read(cells[at])) for at, column in self._dates.items()}
         counts = given.get("count", given.get("weight"))
         return EvidenceRows(
             pages=urls[0],
@@ -92,8 +109,8 @@ class EvidenceReader:
             rels=given.get("rel"),
             rel_flags=rel_flags,
             kinds=kinds,
-            firsts=dates.get(self._roles.get("first", -1)),
-            lasts=dates.get(self._roles.get("last", -1)),
+            firsts=dates.firsts,
+            lasts=dates.lasts,
             counts=None if counts is None else NumberColumn(counts, self._count(counts)),
         )
 

@@ -20,7 +20,7 @@ from wholinks_build.sources.tables.advertools import one_link_a_row
 from wholinks_build.sources.tables.collector import LinkRows, account, collect, hand_over
 from wholinks_build.sources.tables.columns import LinkColumns, link_columns, node_columns
 from wholinks_build.sources.tables.dates import DateColumn, DateColumns
-from wholinks_build.sources.tables.evidence_columns import KIND_ROLES
+from wholinks_build.sources.tables.evidence_columns import DATE_ROLES, KIND_ROLES
 from wholinks_build.sources.tables.evidence_rows import EvidenceReader
 from wholinks_build.sources.tables.head import NoColumnsError
 from wholinks_build.sources.tables.ids import IdNames, as_ids
@@ -46,7 +46,13 @@ def read_lists(
     with progress("Reading links", size) as bar:
         reader = _Reader(options, folder, graph.notes, allow_empty, bar.update)
         with closing(reader.batches(members)) as batches:
-            collectors = collect(batches, size, workers, folder / "list", options.evidence)
+            collectors = collect(batches, size, workers, folder / "list", options.evidence, bool(options.date_option))
+    for dated in reader.dated_tables if options.date_option else ():
+        if not any(column.has_dates for column in dated):
+            raise InputError(
+                f"No cell in {' or '.join(column.label for column in dated)} is a date, which {options.date_option} "
+                "needs. Write dates as YYYY-MM-DD, or as a month or a year, from 1989 on."
+            )
     account(collectors, graph)
     hand_over(collectors, reader.dates, graph)
     return reader.offers
@@ -65,6 +71,7 @@ class _Reader:
     allow_empty: bool
     advance: Callable[[int], object]
     dates: DateColumns = field(default_factory=DateColumns)
+    dated_tables: list[list[DateColumn]] = field(default_factory=list)
     offers: list[str] = field(default_factory=list)
 
     def batches(self, members: list[Member]) -> Generator[LinkBatch, None, None]:
@@ -115,8 +122,13 @@ class _Reader:
         if columns.has_target and self.options.target:
             self._note("--target was not applied to lists that have a target column.")
         self._note_evidence(columns)
-        dated = sorted({at for role, at in columns.evidence.roles.items() if role in ("first", "last")})
+        dated = sorted({at for role, at in columns.evidence.roles.items() if role in DATE_ROLES})
         dates = {at: self.dates.add(f"{columns.name(at)} of {table.label}") for at in dated}
+        self.dated_tables.append(list(dates.values()))
+        if self.options.date_option:
+            self._note(f"Dates are read from {' and '.join(map(columns.name, dated))}.")
+        if self.options.split_by and columns.marks_lost:
+            self._note("Rows that are marked lost count too, in the periods in which they were seen.")
         reader = _LinkReader(columns, self.options, names, dates)
         for batch in table.batches(columns.layout):
             yield partial(reader.links, batch)
@@ -165,7 +177,8 @@ class _LinkReader:
         ends, cells = self._ends(rows), dict(zip(layout.wanted, rows.columns, strict=True))
         header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
         lost = lost_rows(rows, columns.lost) if columns.lost else None
-        links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns))
+        dates = self._evidence.dates(cells)
+        links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns), dates=dates.values)
         if columns.rating:
             links = replace(links, rated_by=columns.rating.ranking, ratings=self._ratings(cells[columns.rating.at]))
         if options.kinds or options.evidence:
@@ -174,7 +187,7 @@ class _LinkReader:
                 is_wanted = np.array([kind in options.kinds for kind in KIND_CODES])
                 links = replace(links, unwanted={UNKNOWN_KIND: kinds == 0, OTHER_KINDS: ~is_wanted[kinds]})
             if options.evidence:
-                links = replace(links, evidence=self._evidence.rows(cells, ends, kinds))
+                links = replace(links, evidence=self._evidence.rows(cells, ends, kinds, dates))
         return links
 
     def _ends(self, rows: Rows) -> list[Cells]:
