@@ -55,3 +55,13 @@ def test_ratings_that_do_not_cover_all_are_not_used(tmp_path, header, cause):
     label, _, summary = ranked([export(tmp_path / "1.csv"), export(tmp_path / "2.csv", header)], tmp_path / "index")
     assert label == "pagerank"
     assert cause in summary
+
+
+def test_a_site_or_an_index_has_no_ratings_to_merge(tmp_path):
+    first, second = export(tmp_path / "1.csv"), export(tmp_path / "2.csv", rows=["http://z.org/,30"])
+    build_index(first, index := tmp_path / "index")
+    build_site(second, site := tmp_path / "site", level="host")
+    for sources in ([index, second], [site, first], [site, index]):
+        label, _, summary = ranked(sources, tmp_path / "merged")
+        assert label == "pagerank"
+        assert "Domain Rating, as a site or an index keeps the order of its hosts, not their ratings." in summary

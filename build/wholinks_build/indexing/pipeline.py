@@ -43,7 +43,7 @@ def make_index(raw: RawGraph, stages: Stages, workers: Workers, rank_by: str | N
         stages.run("check", lambda _: check(index, rows))
     label = stages.run("ranks", lambda folder: _rank(raw, numberings, hosts, rank_by, index, workers, folder))
     stages.discard("ranks")
-    raw.notes += rating_notes(raw.parts, rank_by)
+    raw.notes += rating_notes(raw, rank_by)
 
     def finish(folder: Path) -> None:
         _carry_over(raw, numberings, hosts, index, workers, folder)

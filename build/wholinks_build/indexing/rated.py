@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from wholinks.rankings import RATINGS
 from wholinks_build.csr.files import Csr
 from wholinks_build.indexing.numbering import NO_HOST, Numbering
-from wholinks_build.indexing.raw import UNRATED, Part
+from wholinks_build.indexing.raw import UNRATED, Part, RawGraph
 from wholinks_build.work.arrays import Ids, mapped, spans, zeros_within
 from wholinks_build.work.workers import Workers
 
@@ -25,17 +26,22 @@ def common_rating(parts: list[Part]) -> str | None:
     return ratings.pop() if len(ratings) == 1 and UNRATED not in ratings else None
 
 
-def rating_notes(parts: list[Part], rank_by: str | None) -> list[str]:
-    ratings = _ratings(parts)
+def rating_notes(raw: RawGraph, rank_by: str | None) -> list[str]:
+    ratings = _ratings([part for part in raw.parts if not part.ranks])
+    ratings |= {ranking.kind for ranking in raw.merged_rankings if ranking.kind in RATINGS}
     names = " and ".join(sorted(ratings - {UNRATED}))
     if not names or rank_by:
         return []
-    if common_rating(parts):
+    if common_rating(raw.parts):
         return [
             f"Linkers are ranked by {names}, after the hosts that are only linked to. --rank-by chooses another way."
         ]
-    cause = "some sources have no rating" if UNRATED in ratings else "they are not on one scale"
-    return [f"Ranked by PageRank and not by {names}, as {cause}."]
+    causes = {
+        "a site or an index keeps the order of its hosts, not their ratings": raw.merged_rankings,
+        "some sources have no rating": UNRATED in ratings,
+        "they are not on one scale": len(ratings - {UNRATED}) > 1,
+    }
+    return [f"Ranked by PageRank and not by {names}, as {', and '.join(filter(causes.get, causes))}."]
 
 
 def merits(

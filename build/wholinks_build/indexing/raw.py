@@ -81,6 +81,8 @@ class RawGraph:
     level: Level = "host"
     ranking: Ranking = Ranking("")  # noqa: RUF009
     """What the part's `ranks` are, if it has them."""
+    merged_rankings: list[Ranking] = field(default_factory=list)
+    """Those of the sites and indexes that were merged into it."""
     cut: Cut | None = None
     check: Callable[[Path, list[int]], None] | None = None
     """Holds the index in a folder, and the rows that each of the `links` gave, to what the source claimed."""

@@ -203,5 +203,6 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
         last.repeat_example,
         [batch for graph in graphs for batch in graph.backlinks],
         [note for graph in graphs for note in graph.notes],
+        merged_rankings=[graph.ranking for graph in graphs if graph.parts and graph.parts[0].ranks],
         check=graphs[0].check,
     )
