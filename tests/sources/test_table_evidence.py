@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import re
 from collections import Counter
 from datetime import datetime
 from xml.etree import ElementTree
@@ -294,3 +295,32 @@ def test_kernels_follow_the_rule_for_anchors(cells):
             "\ufffd" if "\udc80" <= sign <= "\udcff" else sign for sign in cell.decode(errors="surrogateescape")
         )
         assert through(anchor_texts, cell) == tidy(replaced)
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("https://bob:pw@foo.com/", "https://foo.com/"),
+        ("ftp://bob@x.org:p@w&1@foo.com&cc=a@b.org", "ftp://foo.com&cc=a@b.org"),
+        ("https%3A%2F%2Fu%3Ap%252Fw%40foo.com%2Fa%40b", "https%3A%2F%2Ffoo.com%2Fa%40b"),
+        ("https%3a//u%3apw%40foo.com/", "https%3a//foo.com/"),
+        ("https%253A%252F%252Fu%253Apw%2540foo.com", "https%253A%252F%252Ffoo.com"),
+        ("https://foo.com/@bob:a@b", None),
+        ("https://foo.com:8080&cc=mailto:a@b.org", None),
+        ("https%3A%2F%2Ffoo.com%2Fa%3Ab%40c%20d", None),
+    ],
+)
+def test_a_password_within_an_anchor_or_a_url_is_removed(read, text, clean):
+    (row,) = read(
+        f"source,target,anchor\nhttp://a.org/?from={text},http://b.org/?to={text},see {text}\n", evidence=True
+    ).rows
+    clean = clean or text
+    assert row[2:5] == (f"http://a.org/?from={clean}", f"http://b.org/?to={clean}", f"see {clean}")
+
+
+@pytest.mark.parametrize("anchor", ["Café Müller", '"Café, ""Müller"""'])
+def test_texts_that_are_not_utf_8_are_counted(read, anchor):
+    text = f"source,target,anchor\na.org,b.org,plain\na.org,c.org,{anchor}\nhttp://a.org/é,d.org,é\n"
+    notes = read(text.encode("cp1252"), evidence=True).notes
+    assert re.search(r"not UTF-8: 3, such as .*links.txt, line 3: 'Caf.*\. Save the file as UTF-8\.", notes)
+    assert "UTF-8" not in read(text + "a.org,e.org,\x85\ufffd\n", evidence=True).notes

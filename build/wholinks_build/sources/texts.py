@@ -21,6 +21,18 @@ _UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 # Without those that are white space.
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
+# In a URL that stands within a text, each sign may be percent-encoded, up to three times over.
+_ENCODED = "%(?:25){0,2}"
+_CREDENTIALS = re.compile(
+    rf"""
+    (?P<slashes>(?P<slash>/|{_ENCODED}2f)(?P=slash))
+    (?:(?!(?P=slash)|{_ENCODED}3[af])[^\s/?#&:])*+ (?::|{_ENCODED}3a)      # The user's name.
+    (?![0-9]+(?:&|{_ENCODED}(?:2f|3f|26)))                              # That would be a host and its port.
+    (?:(?!(?P=slash))[^\s/?#])*? (?:@|{_ENCODED}40)                     # The password,
+    (?:(?:(?!&[\w-]*=|{_ENCODED}(?:2f|3f|26|23))[^\s/?#])* (?:@|{_ENCODED}40))?  # which may hold an @ itself.
+    """,
+    re.I | re.X,
+)
 
 
 def trimmed_url(url: str) -> str:
@@ -46,7 +58,15 @@ def hostless(url: str) -> str:
     path = rest[1:] if rest.startswith(("/", "\\")) else rest
     if not path.isprintable():
         path = _UNSAFE.sub(_percent_encoded, path)
-    return f"{scheme}://{port}/{path}" if scheme else f"{port}/{path}"
+    path = without_passwords(f"/{path}")
+    return f"{scheme}://{port}{path}" if scheme else f"{port}{path}"
+
+
+def without_passwords(text: str) -> str:
+    """Without the `user:password@` of any URL within it."""
+    if "@" in text or ("%" in text and "40" in text):
+        return _CREDENTIALS.sub(r"\g<slashes>", text)
+    return text
 
 
 def _percent_encoded(found: re.Match[str]) -> str:
@@ -57,7 +77,7 @@ def _percent_encoded(found: re.Match[str]) -> str:
 
 
 def anchor_text(text: str) -> str:
-    return " ".join(_words(text))[:LONGEST_ANCHOR].rstrip()
+    return without_passwords(" ".join(_words(text)))[:LONGEST_ANCHOR].rstrip()
 
 
 @lru_cache(1 << 10)
@@ -69,6 +89,11 @@ def rel_text(text: str) -> str:
             kept.append(word)
             room -= size
     return " ".join(sorted(kept))
+
+
+def has_stray_bytes(text: str) -> bool:
+    """Of a text that `surrogateescape` decoded."""
+    return _SURROGATES.search(text) is not None
 
 
 def _words(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from wholinks.backlinks import with_host
 from wholinks.names import host_of
-from wholinks_build.sources.texts import hostless, trimmed_url
+from wholinks_build.sources.texts import hostless, trimmed_url, without_passwords
 
 # The scheme and authority of each URL, if it has either, in a text where a NUL comes before every URL.
 _ORIGINS = re.compile(r"\0[\x01- ]*((?:[a-zA-Z][a-zA-Z0-9+.-]*+:|[/\\]{2})[/\\]*[^/\\?#\0]{0,4096}|)")
@@ -59,7 +59,7 @@ def absolute(url: str, host: str, base: str) -> str:
     if not host:
         return _joined(base, url)
     if url.startswith((f"https://{host}/", f"http://{host}/")) and url.isprintable() and "#" not in url:
-        return url
+        return without_passwords(url)
     if url.startswith(("/", "\\")):
         url = f"{base.partition(':')[0]}:{url}"
     scheme, _, rest = url.partition(":")

@@ -17,7 +17,7 @@ from wholinks_build.evidence.batches import Backlinks
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.tables.dates import DateColumns, are_later
 from wholinks_build.sources.tables.evidence_rows import EvidenceRows, NumberColumn
-from wholinks_build.sources.tables.evidence_texts import Flags, Texts, anchor_texts, strings, url_texts
+from wholinks_build.sources.tables.evidence_texts import Flags, Texts, anchor_texts, garbled_rows, strings, url_texts
 from wholinks_build.sources.tables.hosts import Hosts, trimmed
 from wholinks_build.sources.tables.interner import Interner, Numbers
 from wholinks_build.sources.tables.lookup import Values
@@ -35,6 +35,7 @@ _FLAG_VALUES = 2 * REL_KNOWN
 _NO_DATE = "Dates left empty, as they are missing or odd"
 _BACKWARDS = "Rows left without dates, as the first is after the last"
 _NO_COUNT = "Counts left empty, as they are missing or no whole numbers above 0"
+_GARBLED = "Anchors and URLs with bytes that are not UTF-8"
 _LONG_URL = f"URLs left empty, as they are longer than {LONGEST_URL:,} bytes"
 
 
@@ -104,11 +105,20 @@ class Keeper:
         texts = (evidence.pages, evidence.urls, evidence.anchors, evidence.rels)
         for column, cells in zip(self._texts, texts, strict=True):
             column.add(cells, rows)
+        self._count_garbled(order, [cells.take(rows) for cells in texts[:3] if cells is not None], rows, place)
         firsts = read(evidence.firsts, _NO_DATE)
         lasts = firsts if evidence.lasts is evidence.firsts else read(evidence.lasts, _NO_DATE)
         counts = read(evidence.counts, _NO_COUNT)
         self._numbers.append((pairs, evidence.rel_flags.take(rows), evidence.kinds.take(rows), firsts, lasts, counts))
         self._rows += len(rows)
+
+    def _count_garbled(self, order: int, columns: list[Cells], rows: Offsets, place: Callable[[int], str]) -> None:
+        found = [(row, at) for at, cells in enumerate(columns) for row in garbled_rows(cells)]
+        self.counts[_GARBLED] += len(found)
+        if found and _GARBLED not in self.examples:
+            row, at = min(found)
+            example = f"{place(int(rows[row]))}: {quoted(columns[at][row].strip())}"
+            self.examples[_GARBLED] = order, f"{example}. Save the file as UTF-8"
 
     def flush(self, hosts: Hosts) -> None:
         batch = self._batch(hosts) if self._rows else None
@@ -206,7 +216,7 @@ def finish_all(keepers: Sequence[Keeper], dates: DateColumns, graph: RawGraph) -
     for keeper in keepers:
         keeper.finish(dates)
         graph.backlinks += keeper.saved
-    for flaw in (_NO_DATE, _BACKWARDS, _NO_COUNT, _LONG_URL):
+    for flaw in (_NO_DATE, _BACKWARDS, _NO_COUNT, _LONG_URL, _GARBLED):
         if total := sum(keeper.counts[flaw] for keeper in keepers):
             examples = [keeper.examples[flaw] for keeper in keepers if flaw in keeper.examples]
             graph.notes.append(f"{flaw}: {total:,}{f', such as {min(examples)[1]}' if examples else ''}.")

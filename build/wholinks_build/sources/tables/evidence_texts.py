@@ -14,15 +14,16 @@ from wholinks.backlinks import LONGEST_ANCHOR
 from wholinks_build.sources.tables.hosts import HTTP, HTTPS, SEVEN_BYTES, byte_set
 from wholinks_build.sources.tables.interner import Numbers
 from wholinks_build.sources.tables.table import Cells
-from wholinks_build.sources.texts import anchor_text, hostless
+from wholinks_build.sources.texts import anchor_text, has_stray_bytes, hostless
 from wholinks_build.work.arrays import Bytes, Keys, Offsets, frozen
 from wholinks_build.work.kernel import kernel
 
 Flags = NDArray[np.bool_]
 
 _SPACE, _HASH, _SLASH, _QUESTION_MARK, _DELETE = b" #/?\x7f"
+_AT, _PERCENT, _ZERO, _TWO, _FOUR, _FIVE = b"@%0245"
 _IN_HOST = byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.")
-_PLAIN_IN_URL = byte_set(bytes(range(_SPACE, _DELETE)).replace(b"#", b""))
+_PLAIN_IN_URL = byte_set(bytes(range(_SPACE, _DELETE)).translate(None, b"#%@"))
 # No character above these is white space.
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3001)])
 _LAST_CONTROL, _LAST_CHARACTER = 0x9F, 0x10FFFF
@@ -47,6 +48,16 @@ def anchor_texts(cells: Cells) -> Texts:
     text, offsets, odd = _room(cells)
     _copy_anchors(frozen(cells.data), cells.starts, cells.stops, text, offsets, odd)
     return _completed(cells, text, offsets, odd, anchor_text)
+
+
+def garbled_rows(cells: Cells) -> list[int]:
+    """Those with bytes that are not UTF-8."""
+    odd = np.zeros(len(cells), np.bool_)
+    if cells.data.max() > _DELETE:
+        _find_odd_bytes(frozen(cells.data), cells.starts, cells.stops, odd)
+    rows = np.flatnonzero(odd)
+    texts = zip(rows.tolist(), cells.take(rows).texts("surrogateescape"), strict=True)
+    return [row for row, text in texts if has_stray_bytes(text)]
 
 
 def strings(text: Bytes, offsets: Offsets) -> pa.Array:
@@ -98,6 +109,29 @@ def _character(data: Bytes, at: int, stop: int) -> tuple[int, int]:
 
 
 @kernel
+def _is_at_sign(data: Bytes, at: int, stop: int) -> bool:
+    """Whether an @, which may end a password, begins there: as it is, or percent-encoded any number of times."""
+    if data[at] != _PERCENT:
+        return bool(data[at] == _AT)
+    at += 1
+    while at + 1 < stop and data[at] == _TWO and data[at + 1] == _FIVE:
+        at += 2
+    return bool(at + 1 < stop and data[at] == _FOUR and data[at + 1] == _ZERO)
+
+
+@kernel
+def _find_odd_bytes(data: Bytes, starts: Offsets, stops: Offsets, odd: Flags) -> None:
+    for row in range(len(starts)):
+        at, stop = starts[row], stops[row]
+        while at < stop and not odd[row]:
+            if data[np.uint64(at)] <= _DELETE:
+                at += 1
+            else:
+                code, size = _character(data, at, stop)
+                at, odd[row] = at + size, code == 0
+
+
+@kernel
 def _append(data: Bytes, start: int, stop: int, text: Bytes, filled: int) -> int:
     source, target = np.uint64(start), np.uint64(filled)
     for step in range(np.uint64(stop - start)):
@@ -123,6 +157,9 @@ def _copy_urls(
         end = path
         while end < stop:
             if _PLAIN_IN_URL[data[np.uint64(end)]]:
+                end += 1
+                continue
+            if data[end] == _PERCENT and not _is_at_sign(data, end, stop):
                 end += 1
                 continue
             code, size = _character(data, end, stop)
@@ -151,6 +188,8 @@ def _copy_anchors(data: Bytes, starts: Offsets, stops: Offsets, text: Bytes, off
             byte, size = data[np.uint64(at)], 1
             if byte < _DELETE:
                 is_plain = byte > _SPACE or (byte == _SPACE and not after_space)
+                if byte in (_AT, _PERCENT):
+                    is_plain = not _is_at_sign(data, at, stop)
             else:
                 code, size = _character(data, at, stop)
                 is_plain = code != 0 and not (code < len(_IS_SPACE) and _IS_SPACE[code])
