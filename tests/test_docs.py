@@ -27,6 +27,9 @@ def lay_out_what_the_docs_assume(folder):
         write_links(folder / f"{name}.tsv", links | {("example.org", "example.com")})
     for name in ("spring", "autumn"):
         build_site(folder / f"{name}.tsv", folder / "my-site")
+    (folder / "dated.csv").write_text(
+        "source,target,year\nexample.org,example.com,2019\nexample.net,example.com,2020\n"
+    )
     (folder / "withheld.txt").write_text("example.net\n")
 
     release = Release(300, 3000)

@@ -206,22 +206,25 @@ def test_two_kinds_of_lost(tmp_path, is_archive):
 
 @pytest.fixture
 def uk_years(real_data, tmp_path):
-    """The site, and the links of each year."""
+    """The site, and each year as plain sets."""
     by_year = defaultdict(set)
     with gzip.open(real_data / "ukwa-years.tsv.gz", "rt") as lines:
         for year, source, target, _ in map(str.split, lines):
-            if source != target:
-                by_year[year].add((source, target))
-    for year, links in by_year.items():
-        site_of(links, tmp_path, year, date=year, columns=("1", "2"), level="host", rank_by="indegree", keep=16)
-    return tmp_path / "site", dict(sorted(by_year.items()))
+            by_year[year].add((source, target))
+    build_site(real_data / "ukwa-years.tsv.gz", tmp_path / "site", split_by="year", level="host", rank_by="indegree")
+    links = {year: {pair for pair in pairs if pair[0] != pair[1]} for year, pairs in sorted(by_year.items())}
+    return tmp_path / "site", {year: Plain(some, hosts_of(by_year[year])) for year, some in links.items() if some}
 
 
 @pytest.mark.real_data
 def test_sixteen_years_of_the_uk_web(uk_years):
-    site, by_year = uk_years
-    graph, plains = wholinks.open(site), {year: Plain(links) for year, links in by_year.items()}
+    site, plains = uk_years
+    graph = wholinks.open(site)
     assert len(plains) == 16
+    for year, plain in plains.items():
+        assert [row.host for row in graph.top(release=year)] == plain.by_degree
+        linkers = {source for source, _ in plain.links}
+        assert {(host, row.host) for host in linkers for row in graph.outbound(host, release=year)} == plain.links
     best = plains["2005"].by_degree[:50]
     others = sorted(set().union(*(plain.hosts for plain in plains.values())) - set(best))
     for host in best + random.Random(1).sample(others, 150):

@@ -187,7 +187,7 @@ def test_dates_choose_captures(read, inputs):
     found = read(archive, since=date(2020, 1, 2), until=date(2020, 1, 3))
     assert found.links == {("2.org", "b.org"), ("3.org", "b.org")}
     assert [found.raw.provenance[end] for end in ("first_capture", "last_capture")] == ["2020-01-02", "2020-01-03"]
-    with pytest.raises(InputError, match="no source is one"):
+    with pytest.raises(InputError, match="no column of dates, which --since needs"):
         read(inputs / "expected.tsv", since=date(2020, 1, 2))
 
 
