@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from wholinks.backlinks import LONGEST_ANCHOR
-from wholinks_build.sources.tables.hosts import HTTP, HTTPS, SEVEN_BYTES, byte_set
+from wholinks_build.sources.tables.hosts import HTTP, HTTPS, SEVEN_BYTES, TOP_BITS, byte_set
 from wholinks_build.sources.tables.interner import Numbers
 from wholinks_build.sources.tables.table import Cells
 from wholinks_build.sources.texts import anchor_text, has_stray_bytes, hostless
@@ -53,8 +53,7 @@ def anchor_texts(cells: Cells) -> Texts:
 def garbled_rows(cells: Cells) -> list[int]:
     """Those with bytes that are not UTF-8."""
     odd = np.zeros(len(cells), np.bool_)
-    if cells.data.max() > _DELETE:
-        _find_odd_bytes(frozen(cells.data), cells.starts, cells.stops, odd)
+    _find_odd_bytes(frozen(cells.data), cells.words, cells.starts, cells.stops, odd)
     rows = np.flatnonzero(odd)
     texts = zip(rows.tolist(), cells.take(rows).texts("surrogateescape"), strict=True)
     return [row for row, text in texts if has_stray_bytes(text)]
@@ -120,11 +119,13 @@ def _is_at_sign(data: Bytes, at: int, stop: int) -> bool:
 
 
 @kernel
-def _find_odd_bytes(data: Bytes, starts: Offsets, stops: Offsets, odd: Flags) -> None:
+def _find_odd_bytes(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, odd: Flags) -> None:
     for row in range(len(starts)):
         at, stop = starts[row], stops[row]
         while at < stop and not odd[row]:
-            if data[np.uint64(at)] <= _DELETE:
+            if not words[np.uint64(at)] & TOP_BITS:
+                at += 8
+            elif data[np.uint64(at)] <= _DELETE:
                 at += 1
             else:
                 code, size = _character(data, at, stop)

@@ -26,7 +26,7 @@ _PLACEHOLDERS = {"NA", "NULL", "None", "NaN", "Total", "Totals", "TOTAL"}
 # Browsers drop tabs and line ends in a URL. Before another URL they part the two, and the cell names no one host.
 _BREAK_IN_URL = re.compile(r"[\t\r\n](?!https?:)", re.I)
 # A word holds 8 bytes, which are tested all at once.
-_EACH_BYTE, _TOP_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+_EACH_BYTE, TOP_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 HTTP, HTTPS = (np.uint64(int.from_bytes(scheme, "little")) for scheme in (b"http://", b"https://"))
 SEVEN_BYTES = np.uint64((1 << 56) - 1)
 _HYPHEN, _DOT, _SLASH, _ZERO, _NINE, _UNDERSCORE, _A, _Z = b"-./09_az"
@@ -126,10 +126,10 @@ def _between(word: np.uint64, low: int, high: int) -> np.uint64:
 @kernel
 def _plain_bytes(word: np.uint64) -> int:
     """How many of the 8 bytes, from the first on, are among `-.`, `0-9`, `_` and `a-z`."""
-    low = word & ~_TOP_BITS
+    low = word & ~TOP_BITS
     plain = _between(low, _HYPHEN, _DOT) | _between(low, _UNDERSCORE, _UNDERSCORE)
     plain |= _between(low, _ZERO, _NINE) | _between(low, _A, _Z)
-    others = (~plain | word) & _TOP_BITS
+    others = (~plain | word) & TOP_BITS
     return int(trailing_zeros(others)) >> 3
 
 
