@@ -183,7 +183,7 @@ def test_building_again_replaces_a_period_only_with_all_that_it_had(tmp_path):
     [
         ("source,target,when", "2020", {}, "t.csv: it has no column of dates, which --split-by needs"),
         (HEADER, "soon", {}, "No cell in 'date' of .*t.csv is a date"),
-        (HEADER, "2020", {"split_by": "month"}, "too coarse a date: 1, such as one dated 2020"),
+        (HEADER, "2020", {"split_by": "month"}, "fine enough.* too coarse a date: 1, such as one dated 2020"),
         (HEADER, "2020", {"since": "2021"}, "no links between hosts. Rows outside --since and --until: 1"),
         (HEADER, "2020", {"since": "2021-02-29"}, "--since takes a date"),
         (HEADER, "2020", {"release": "x"}, "Leave --release out"),

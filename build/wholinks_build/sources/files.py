@@ -15,7 +15,7 @@ from wholinks_build.sources.finding import Found, find
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.splitting import keep_dates, split
 from wholinks_build.sources.tables.link_tables import read_lists
-from wholinks_build.sources.tally import WITHIN_ONE_HOST
+from wholinks_build.sources.tally import COARSE_DATE, WITHIN_ONE_HOST
 from wholinks_build.work.files import write_whole
 from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
@@ -113,4 +113,7 @@ def _conclude(graph: RawGraph, found: Found, paths: Sequence[Path], allow_empty:
         label = "standard input" if str(paths[0]) == "-" else str(paths[0])
         subject = f"{label}: it holds" if len(paths) == 1 else "The sources hold"
         kinds = [f"Rows {name}: {kind.count:,}, such as {kind.example}." for name, kind in graph.left_out.items()]
-        raise InputError(" ".join([f"{subject} no links between hosts.", *kinds, *graph.notes]))
+        lack = "no links between hosts"
+        if COARSE_DATE in graph.left_out:
+            lack = "no links whose dates are fine enough. Choose by whole years, as with --split-by year"
+        raise InputError(" ".join([f"{subject} {lack}.", *kinds, *graph.notes]))
