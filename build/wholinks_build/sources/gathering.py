@@ -28,7 +28,7 @@ from wholinks_build.sources.commoncrawl.webgraph import read_release
 from wholinks_build.sources.finding import files_under
 from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
-from wholinks_build.work.stages import Stages, file_version
+from wholinks_build.work.stages import Stages, file_version, key_of
 from wholinks_build.work.workers import Workers
 
 
@@ -191,6 +191,10 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
             provenance["first_capture"] = min(each["first_capture"], provenance.get("first_capture", "9"))
             provenance["last_capture"] = max(each["last_capture"], provenance.get("last_capture", ""))
     last = graphs[-1]
+    dates = [(graph.provenance.get("since"), graph.provenance.get("until")) for graph in graphs]
+    if any(map(any, dates)):
+        # They do not hold for the whole, but other dates give other links.
+        provenance["edits"] = key_of(dates)
     return RawGraph(
         [part for graph in graphs for part in graph.parts],
         provenance,
@@ -199,5 +203,6 @@ def _merged(graphs: list[RawGraph]) -> RawGraph:
         last.repeat_example,
         [batch for graph in graphs for batch in graph.backlinks],
         [note for graph in graphs for note in graph.notes],
+        merged_rankings=[graph.ranking for graph in graphs if graph.parts and graph.parts[0].ranks],
         check=graphs[0].check,
     )
