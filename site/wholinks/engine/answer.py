@@ -9,6 +9,7 @@ from wholinks.engine.question import Question
 from wholinks.errors import Offer, Setting
 from wholinks.graph.blocks import Host
 from wholinks.graph.rows import Row, Rows
+from wholinks.maps.model import Map
 from wholinks.provenance import Level
 
 
@@ -74,6 +75,10 @@ class Answer:
     more: bool = False
     outcome: Literal["found", "none", "gave up"] | None = None
     remarks: list[Note] = field(default_factory=list)
+    by: Literal["linkers", "links"] | None = None
+    """What similar sites have in common."""
+    map: Map | None = field(default=None, repr=False)
+    """The whole of it, whatever the page of rows."""
 
     @property
     def exact(self) -> bool:
@@ -128,6 +133,14 @@ class Answer:
         return self.facts.captured if self.facts else None
 
     @property
+    def links(self) -> list[tuple[str, str]] | None:
+        return self.map.named_links() if self.map else None
+
+    @property
+    def counts(self) -> list[int | None] | None:
+        return self.map.counts if self.map else None
+
+    @property
     def results(self) -> list[Row]:
         return list(self)
 
@@ -150,6 +163,9 @@ class Answer:
             "compared_with": self.compared_with,
             "whole_total": self.whole_total,
             "outcome": self.outcome,
+            "by": self.by,
+            "links": self.links,
+            "counts": self.counts,
             "related": [facts._asdict() for facts in self.related] or None,
         }
         return {

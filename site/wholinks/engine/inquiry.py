@@ -70,7 +70,7 @@ class Inquiry:
     def needs_tails(self) -> bool:
         """Whether more may be read of a list than its start."""
         question = self.question
-        first_page = question.limit is not None and question.offset + question.limit <= HEAD
+        first_page = question.kind.draws or (question.limit is not None and question.offset + question.limit <= HEAD)
         unfiltered = question.order == "rank" and not question.skip_top and not question.filters_rows
         return not (first_page and unfiltered and not self.joins and question.kind.reads_heads_only(question))
 

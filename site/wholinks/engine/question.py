@@ -73,6 +73,8 @@ class Kind:
     """It shows evidence, or needs it. Only such a question can be ordered by count."""
     lists_hosts: bool = True
     """Otherwise its rows are not plain rows of hosts, and it applies the filters and the order itself."""
+    draws: bool = False
+    """Its answer has a map, which is of the best rows whatever the page, and has file formats of its own."""
     spans_releases: bool = False
     """It finds its own subjects in every release."""
     is_short: "Callable[[Question], bool]" = lambda question: False

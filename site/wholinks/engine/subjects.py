@@ -120,7 +120,7 @@ def find_subject(inquiry: Inquiry, host: str, directions: Sequence[Direction]) -
         graph.find([name], directions, inquiry.needs_tails),
         _hosts_under(inquiry, name, directions) if joins else ready(([], False)),
     ]
-    if graph.evidence and inquiry.question.kind.reads_evidence:
+    if graph.evidence and (inquiry.question.kind.reads_evidence or inquiry.question.kind.draws):
         reads.append(graph.read_totals_ahead(name))
     (itself,), (under, capped), *_ = yield from together(reads)
     members = [itself, *under] if itself else under

@@ -91,6 +91,14 @@ class NeighbourList:
         firsts = [0, *(len(self.head) + piece * self._chunk_size for piece in wanted)]
         return zip(firsts, chain([self.head], pieces), [candidates[:in_head], *wanted.values()], strict=True)
 
+    def first_in_each_piece(self, candidates: Sequence[int]) -> list[int]:
+        """For each tail chunk that `keep` would read, the place of the first of the candidates that needs it."""
+        firsts: dict[int, int] = {}
+        for place, position in enumerate(candidates if self._lasts else ()):
+            if self.head[-1] < position <= self._lasts[-1]:
+                firsts.setdefault(bisect_left(self._lasts, position), place)
+        return list(firsts.values())
+
     def pieces_within(self, low: int, high: int) -> range:
         if self.in_memory or high <= max(low, self.head[-1] + 1):
             return range(0)
