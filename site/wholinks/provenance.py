@@ -40,3 +40,10 @@ class Cut(TypedDict):
     links: int
     sites: NotRequired[list[str]]
     """Those that it holds with all their subdomains and all their links."""
+    all_links: NotRequired[bool]
+    """It has every link among its hosts, which a cut of the kind `top` has without saying so."""
+
+
+def has_all_links(cut: Cut | None) -> bool:
+    """Whether a graph has every link among the hosts that it holds."""
+    return cut is None or cut["kind"] == "top" or cut.get("all_links", False)

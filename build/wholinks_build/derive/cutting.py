@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wholinks.format.layout import Direction
 from wholinks.names import is_under, reverse
-from wholinks.provenance import Cut
+from wholinks.provenance import Cut, has_all_links
 from wholinks_build.csr.files import Csr, IndexFiles
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.derive.unchanged import LINKS_A_TASK
@@ -41,25 +40,35 @@ def top(index: IndexFiles, count: int, workers: Workers, folder: Path) -> RawGra
     kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
     for start, stop in spans(len(kept), _STEP):
         kept[start:stop] = index.ranks[start:stop] <= count
-    return _subgraph(index, kept, _all_links(index), _cut(index, "top"), folder)
+    return _subgraph(index, kept, _cut(index, "top"), folder)
 
 
 def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Path) -> RawGraph:
     kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
-    stretches: list[tuple[Direction, int, int]] = []
-    sides: tuple[tuple[Direction, Csr], ...] = (("out", index.outbound), ("in", index.inbound))
     for ids in ids_within(index.names, sites):
         kept[ids.start : ids.stop] = 1
-        for direction, lists in sides:
+        for lists in (index.outbound, index.inbound):
             first, last = int(lists.offsets[ids.start]), int(lists.offsets[ids.stop])
-            stretches.append((direction, first, last))
             for start, stop in spans(last - first, _STEP):
                 kept[lists.ids[first + start : first + stop]] = 1
     cut, earlier = _cut(index, "around"), index.facts.get("cut")
     whole_sites = [site for site in sites if earlier is None or is_under(site, tuple(earlier.get("sites", ())))]
     if len(whole_sites) <= _MOST_RECORDED_SITES:
         cut["sites"] = sorted(set(whole_sites))
-    return _subgraph(index, kept, [stretches], cut, folder)
+    return _subgraph(index, kept, cut, folder)
+
+
+def links_among_neighbours(index: IndexFiles, sites: Sequence[str]) -> int:
+    """How many of its links have neither end in the sites."""
+    listed, own = np.zeros(len(index.names), np.bool_), 0
+    ranges = ids_within(index.names, sites)
+    for ids in ranges:
+        listed[ids.start : ids.stop] = True
+    for ids in ranges:
+        own += int(index.outbound.offsets[ids.stop] - index.outbound.offsets[ids.start])
+        linkers = index.inbound.ids[index.inbound.offsets[ids.start] : index.inbound.offsets[ids.stop]]
+        own += sum(int(np.count_nonzero(~listed[linkers[start:stop]])) for start, stop in spans(len(linkers), _STEP))
+    return index.facts["links"] - own
 
 
 def without(index: IndexFiles, withheld: Sequence[range], workers: Workers, folder: Path) -> RawGraph:
@@ -69,7 +78,7 @@ def without(index: IndexFiles, withheld: Sequence[range], workers: Workers, fold
         kept[ids.start : ids.stop] = 0
     if index.whole is not None:
         index = replace(index, whole=_whole_without(index, index.whole, withheld))
-    return _subgraph(index, kept, _all_links(index), index.facts.get("cut"), folder)
+    return _subgraph(index, kept, index.facts.get("cut"), folder)
 
 
 def _whole_without(index: IndexFiles, whole: Ids, withheld: Sequence[range]) -> Ids:
@@ -84,38 +93,34 @@ def _whole_without(index: IndexFiles, whole: Ids, withheld: Sequence[range]) -> 
 def _cut(index: IndexFiles, kind: str) -> Cut:
     facts = index.facts
     earlier = facts.get("cut") or {"kind": "top", "hosts": facts["hosts"], "links": facts["links"]}
-    # Only `top` promises every link between the hosts that it kept.
+    # Only `top` promises that no better host is lacking.
     if kind == earlier["kind"] == "top":
         return {"kind": "top", "hosts": earlier["hosts"], "links": earlier["links"]}
     cut: Cut = {"kind": "around", "hosts": earlier["hosts"], "links": earlier["links"]}
+    if has_all_links(facts.get("cut")):
+        cut["all_links"] = True
     return {**cut, "sites": []} if kind == "top" else cut
-
-
-def _all_links(index: IndexFiles) -> list[list[tuple[Direction, int, int]]]:
-    return [[("out", *span)] for span in spans(index.facts["links"], LINKS_A_TASK)]
 
 
 @dataclass(frozen=True)
 class _KeptLinks:
     index: Path
     numbers: Path
-    stretches: list[tuple[Direction, int, int]]
+    first: int
+    last: int
 
     def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
         numbers = mapped(self.numbers, np.uint32)
-        sides = {"out": Csr.open(self.index, "out"), "in": Csr.open(self.index, "in")}
-        for direction, first, last in self.stretches:
-            for start, stop in spans(last - first, size):
-                hosts, neighbours = sides[direction].pairs(first + start, first + stop)
-                hosts = numbers[hosts]
-                hosts, neighbours = hosts[hosts != NO_HOST], numbers[neighbours[hosts != NO_HOST]]
-                hosts, neighbours = hosts[neighbours != NO_HOST], neighbours[neighbours != NO_HOST]
-                yield (hosts, neighbours) if direction == "out" else (neighbours, hosts)
+        outbound = Csr.open(self.index, "out")
+        for start, stop in spans(self.last - self.first, size):
+            sources, targets = outbound.pairs(self.first + start, self.first + stop)
+            sources = numbers[sources]
+            sources, targets = sources[sources != NO_HOST], numbers[targets[sources != NO_HOST]]
+            yield sources[targets != NO_HOST], targets[targets != NO_HOST]
 
 
-def _subgraph(
-    index: IndexFiles, kept: Bytes, tasks: list[list[tuple[Direction, int, int]]], cut: Cut | None, folder: Path
-) -> RawGraph:
+def _subgraph(index: IndexFiles, kept: Bytes, cut: Cut | None, folder: Path) -> RawGraph:
+    """The kept hosts, with every link among them."""
     stems, count = [], 0
     with (
         (folder / "numbers").open("wb") as numbers_file,
@@ -135,7 +140,9 @@ def _subgraph(
                 whole.write(index.in_the_whole(ids).tobytes())
             if index.uncaptured is not None:
                 captured.write(fresh[index.uncaptured[ids] == 0].data)
-    links = tuple(_KeptLinks(index.folder, folder / "numbers", stretches) for stretches in tasks)
+    links = tuple(
+        _KeptLinks(index.folder, folder / "numbers", *span) for span in spans(index.facts["links"], LINKS_A_TASK)
+    )
     part = Part(
         tuple(stems),
         links,

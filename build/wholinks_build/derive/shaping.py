@@ -35,6 +35,8 @@ class Shaping:
     around: Sequence[str] = ()
     withheld: Withheld | None = None
     notes: list[str] = field(default_factory=list)
+    among_neighbours: dict[Level, int] = field(default_factory=dict)
+    """The links that `around` kept for maps alone, in the first release that it cut."""
 
     @property
     def key(self) -> object:
@@ -74,7 +76,10 @@ class Shaping:
     def _cut(self, index: IndexFiles, rules: list[str], report: bool, workers: Workers, derive: _Derive) -> IndexFiles:
         stage = f"{index.facts['level']}-cut"
         if self.around:
-            return derive(stage, partial(cutting.around, index, self._sites(index, frozenset(rules), report), workers))
+            sites = self._sites(index, frozenset(rules), report)
+            cut = derive(stage, partial(cutting.around, index, sites, workers))
+            self.among_neighbours.setdefault(cut.facts["level"], cutting.links_among_neighbours(cut, sites))
+            return cut
         if self.top and self.top < len(index.names):
             return derive(stage, partial(cutting.top, index, self.top, workers))
         return index

@@ -15,6 +15,7 @@ from wholinks.graph.blocks import Block, Host
 from wholinks.graph.evidence import Evidence
 from wholinks.graph.rows import Rows
 from wholinks.names import is_under, range_under, reverse
+from wholinks.provenance import has_all_links
 
 BEST_NAMES = 4096
 # No writer puts fewer in a leaf that another follows.
@@ -47,6 +48,10 @@ class Graph:
     def is_cut_to_the_best(self) -> bool:
         """Such a cut has every link among the hosts that it holds."""
         return self.cut is not None and self.cut["kind"] == "top"
+
+    @property
+    def has_all_links_among_its_hosts(self) -> bool:
+        return has_all_links(self.cut)
 
     def has_all_of(self, name: str) -> bool:
         """Whether it surely holds that host and all under it, with all their links, as the whole graph does."""
@@ -97,15 +102,15 @@ class Graph:
         yield from together(block.load(directions, tails) for block in blocks.values())
         return [blocks[place].find(key) for place, key in zip(places, keys, strict=True)]
 
-    def read_totals_ahead(self, name: str) -> Query[None]:
-        """Beside `find`, this brings the host's evidence into the cache in the same two rounds."""
+    def read_totals_ahead(self, *names: str) -> Query[None]:
+        """Beside `find`, this brings the hosts' evidence into the cache in the same two rounds."""
         assert self.evidence is not None
-        root, key, totals = (yield from self.root()), reverse(name), self.evidence.tables["totals"]
-        number = _slot(root.keys, key)
-        first = root.first_ids[number]
-        leaves, _ = yield from both(self._leaves(root, [number]), totals.places([(first, first + 1)]))
-        first += leaves[number].first_ids[_slot(leaves[number].keys, key)]
-        yield from totals.chunks([(first, first + 1)])
+        root, totals = (yield from self.root()), self.evidence.tables["totals"]
+        numbers = {key: _slot(root.keys, key) for key in map(reverse, names)}
+        starts = [(root.first_ids[number], root.first_ids[number] + 1) for number in numbers.values()]
+        leaves, _ = yield from both(self._leaves(root, set(numbers.values())), totals.places(starts))
+        firsts = [root.first_ids[n] + leaves[n].first_ids[_slot(leaves[n].keys, key)] for key, n in numbers.items()]
+        yield from totals.chunks([(first, first + 1) for first in firsts])
 
     def position_of(self, name: str) -> Query[int | None]:
         """It takes no round for a row of the list that was shown last."""
