@@ -50,7 +50,7 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
             install_index(index.folder, output)
             notes = [*shaping.notes, *job.evidence_notes(index.has_evidence)]
             notes += shaping.withheld.notes() if shaping.withheld else ()
-            return Summary.of_index(output, index, notes)
+            return Summary.of_index(output, index, notes, shaping.among_neighbours)
 
 
 def build_site(sources: Location | Sequence[Location], output: Location, **options: Any) -> Summary:
@@ -89,7 +89,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             # What was withheld or removed goes at once.
             spare_old_data = not takes_down(earlier, history.releases) and not history.removed
             install_site(folder, manifest, writer.files_of(history.releases), templates, withheld, spare_old_data)
-            return Summary.of_site(output, history, fresh[0], notes + templates.notes())
+            return Summary.of_site(output, history, fresh[0], notes + templates.notes(), job.shaping.among_neighbours)
 
 
 def _is_withholding_index(folder: Path) -> bool:
