@@ -77,8 +77,19 @@ class Client(SiteReader):
     def gap(self, host: str, *rivals: Hosts, **options: Unpack[Options]) -> Answer:
         return self.answer(self.question("gap", [host, *rivals], **options))
 
-    def similar(self, host: str, **options: Unpack[Options]) -> Answer:
-        return self.answer(self.question("similar", [host], **options))
+    def similar(self, host: str, by: Literal["linkers", "links"] | None = None, **options: Unpack[Options]) -> Answer:
+        """The answer's `by` says which of the two was compared."""
+        return self.answer(self.question("similar", [host], by=by, **options))
+
+    def map(
+        self,
+        host: str,
+        size: int = 100,
+        direction: Literal["either", "in", "out", "mutual"] = "either",
+        **options: Unpack[Options],
+    ) -> Answer:
+        """The host, then its best neighbours, each with its `community`. The answer's `links` are pairs of names."""
+        return self.answer(self.question("map", [host], size=size, direction=direction, **options))
 
     def path(self, source: str, target: str, **options: Unpack[Options]) -> Answer:
         """A shortest chain of links. Its `outcome` tells "none" from "gave up"."""

@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from wholinks.engine.answer import Answer
 from wholinks.engine.columns import OF_A_HOST, Column
+from wholinks.engine.question import Kind
 from wholinks.errors import InputError
 from wholinks.graph.rows import Rows
+from wholinks.maps.files import FILES, Caption, map_file
 
-Format = Literal["tsv", "csv", "json", "jsonl"]
+Format = Literal["tsv", "csv", "json", "jsonl", "svg", "gexf", "graphml"]
 FORMATS: tuple[Format, ...] = ("tsv", "csv", "json", "jsonl")
 
 _SEPARATORS = {"tsv": "\t", "csv": ","}
@@ -27,12 +29,16 @@ def cell(value: Any) -> str:
     return " ".join(value) if isinstance(value, tuple) else str(value)
 
 
+def formats_of(kind: Kind) -> tuple[str, ...]:
+    return (*FORMATS, *FILES) if kind.draws else FORMATS
+
+
 class Writer:
     """Join `opening()`, `rows(...)` for each batch, and `closing()`."""
 
     def __init__(self, answer: Answer, style: str) -> None:
-        if style not in FORMATS:
-            raise InputError(f"The format is one of {', '.join(FORMATS)}.")
+        if style not in (formats := formats_of(answer.question.kind)):
+            raise InputError(f"The format is one of {', '.join(formats)}.")
         if answer.question.kind.verdict:
             raise InputError("This question is answered with yes or no, so it has no rows to write.")
         self._answer = answer
@@ -46,12 +52,18 @@ class Writer:
             self._line = "{" + ", ".join(f'"{name}": %s' for name in names) + "}"
 
     def opening(self) -> str:
+        answer = self._answer
+        if answer.map and self._style in FILES:
+            title = f"{answer.headline} ({answer.level} level, release {answer.release})"
+            return map_file(
+                answer.map, Caption(title, [note.text for note in answer.remarks], answer.exact), self._style
+            )
         if self._separator:
             return self._separator.join(column.name for column in self._answer.columns) + "\n"
         return '{"results": [' if self._style == "json" else ""
 
     def rows(self, rows: Rows) -> str:
-        if not rows:
+        if not rows or self._style in FILES:
             return ""
         columns = [self._cells(column, rows.column(column.name)) for column in self._answer.columns]
         lines = map(self._line.__mod__, zip(*columns, strict=True))

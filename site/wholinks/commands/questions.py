@@ -15,7 +15,7 @@ from wholinks.commands.terminal import print_table, tell, title_of
 from wholinks.engine.answer import Answer
 from wholinks.engine.options import LIMIT, Option
 from wholinks.engine.question import Kind, Question
-from wholinks.writers import FORMATS
+from wholinks.writers import formats_of
 
 _TABLE_ROWS = 50
 
@@ -26,7 +26,7 @@ def command_for(kind: Kind) -> click.Command:
     if kind.usage:
         parameters.append(click.Argument(["hosts"], nargs=-1, required=True, metavar=kind.usage))
     parameters += [flag_for(kind.form_of(option)) for option in kind.options if option.help]
-    formats = click.Choice(["table", *FORMATS])
+    formats = click.Choice(["table", *formats_of(kind)])
     parameters.append(click.Option(["--format", "style"], type=formats, default="table", help="[default: table]"))
     example_site = "my-site#spring my-site#autumn" if kind.compares_releases else "my-site"
     text = f"{kind.help}\n\nExample: wholinks {kind.name} {example_site} {kind.example}"

@@ -12,6 +12,7 @@ from wholinks.errors import CannotTellError, InputError, Setting, UnknownHostErr
 from wholinks.page.address import OPEN, Address, changed, declared, href
 from wholinks.page.problems import problem, worded
 from wholinks.page.tree import Child, Node, el, link, notice, paragraph
+from wholinks.questions.similar import BY
 
 _TYPED = {"autocapitalize": "off", "autocomplete": "off", "spellcheck": "false", "inputmode": "url"}
 _COUNT = {"inputmode": "numeric", "autocomplete": "off"}
@@ -78,7 +79,7 @@ def _asked_parameters(kind: Kind) -> list[str]:
 
 
 def _filter_parameters(kind: Kind) -> list[str]:
-    own = [] if kind.others else _own_parameters(kind)
+    own = [] if kind.others else [name for name in _own_parameters(kind) if name != BY.parameter]  # It has a picker.
     return [option.parameter for option in FILTERS if option in kind.options] + own
 
 

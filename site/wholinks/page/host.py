@@ -13,10 +13,12 @@ from wholinks.names import unicode_form
 from wholinks.page import charts, evidence, forms, paging, results
 from wholinks.page.address import CHARTS, SUBJECT, Address, declared, href, in_view, others_of, question_of, view_named
 from wholinks.page.history import history_tab
+from wholinks.page.map_view import map_view
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
-from wholinks.page.tree import Child, Node, aside, el, figures, link, paragraph
+from wholinks.page.tree import Child, Node, aside, chips, el, figures, link, paragraph
 from wholinks.questions.neighbours import INBOUND, OUTBOUND
+from wholinks.questions.similar import BY
 
 
 def host_page(release: OpenRelease, address: Address) -> Query[tuple[str, str, list[Child]]]:
@@ -33,7 +35,7 @@ def host_page(release: OpenRelease, address: Address) -> Query[tuple[str, str, l
                 raise
             state, body = forms.refused(kind, address, error)
         else:
-            skip = paging.SKIP_LINK if answer.rows and address["view"] != CHARTS else None
+            skip = paging.SKIP_LINK if _has_rows(answer) and address["view"] != CHARTS else None
             return "ready", answer.hosts[0], [skip, *(yield from _head(release, address, answer)), *body]
     name, head = yield from _head_without_answer(release, address, kind)
     as_sites = kind.compares_sites and kind.others and not {"level", "subdomains"} & address.keys()
@@ -71,14 +73,27 @@ def _tab(release: OpenRelease, address: Address, kind: Kind) -> Query[tuple[Answ
         form if kind.others else None,
         older_picker(release, address, answer.compared_with) if answer.compared_with else None,
         chart and ("div", {"class": "cards"}, chart),
-        ("h2", {}, answer.headline) if answer.rows else None,
+        _likeness_picker(address, answer.by) if answer.by else None,
+        ("h2", {}, answer.headline) if _has_rows(answer) else None,
         *results.notes(answer, address),
         None if kind.others else form,
         *_rows(release, address, answer, opened),
     ]
 
 
+def _has_rows(answer: Answer) -> bool:
+    """The host in the middle of a map is not worth a picture by itself."""
+    return len(answer.map.hosts) > 1 if answer.map else bool(answer.rows)
+
+
+def _likeness_picker(address: Address, chosen: str) -> Node | None:
+    links = [link(href(address, by=by, offset=""), label, current=by == chosen) for by, label in BY.choices.items()]
+    return chips(BY.label, links)
+
+
 def _rows(release: OpenRelease, address: Address, answer: Answer, opened: Sequence[Child] = ()) -> list[Child]:
+    if answer.map:
+        return map_view(answer, address, answer.map) if _has_rows(answer) else results.no_rows(answer, address)
     kind, why_none, hosts_of = answer.question.kind, "", ""
     is_filtered = forms.is_filtered(kind, address)
     if answer.exact and answer.facts and answer.captured and answer.outcome is None and not is_filtered:

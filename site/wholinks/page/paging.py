@@ -8,14 +8,15 @@ from wholinks.page.tree import Node, chips, el, link
 
 SKIP_LINK: Node = ("a", {"class": "skip", "href": "#list"}, "Skip to paging and downloads")
 _FORMATS = ("csv", "tsv", "json")
+_NAMES = {"graphml": "GraphML"}
 _SIZES = (ROWS, 200, MOST_ROWS)
 
 
 def above(answer: Answer, address: Address) -> Node:
     # A cap on a page alone does not hold for a download.
     is_partial = any(note.kind in ("cut", "capped", "lacking") for note in answer.remarks)
-    downloads = _downloads("Download this partial list" if is_partial else "Download all")
-    return ("div", {"class": "controls", "id": "list", "tabindex": "-1"}, _pages(answer, address, True), downloads)
+    buttons = downloads("Download this partial list" if is_partial else "Download all", _FORMATS)
+    return ("div", {"class": "controls", "id": "list", "tabindex": "-1"}, _pages(answer, address, True), buttons)
 
 
 def below(answer: Answer, address: Address) -> Node | None:
@@ -45,7 +46,9 @@ def _pages(answer: Answer, address: Address, is_above: bool) -> Node:
     )
 
 
-@lru_cache(2)
-def _downloads(label: str) -> Node:
-    buttons = [("button", {"class": "plain", "data-export": style}, style.upper()) for style in _FORMATS]
+@lru_cache(4)
+def downloads(label: str, formats: tuple[str, ...]) -> Node:
+    buttons = [
+        ("button", {"class": "plain", "data-export": style}, _NAMES.get(style, style.upper())) for style in formats
+    ]
     return el("div", {}, ("span", {"class": "quiet"}, label), *buttons)

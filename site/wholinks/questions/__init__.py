@@ -8,6 +8,7 @@ from wholinks.questions.gap import GAP
 from wholinks.questions.history import HISTORY
 from wholinks.questions.links import LINKS
 from wholinks.questions.lookup import LOOKUP
+from wholinks.questions.map import MAP
 from wholinks.questions.mutual import MUTUAL
 from wholinks.questions.neighbours import INBOUND, OUTBOUND
 from wholinks.questions.path import PATH
@@ -26,6 +27,7 @@ QUESTIONS = {
         TARGETS,
         OUTBOUND,
         MUTUAL,
+        MAP,
         SIMILAR,
         GAP,
         SHARED,

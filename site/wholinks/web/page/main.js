@@ -5,6 +5,7 @@ import { fillBlanks } from "./blanks.js";
 import { download } from "./download.js";
 import { draw, part, size } from "./draw.js";
 import { failureNotice, showIfFailure } from "./failures.js";
+import { mountMap } from "./map.js";
 import { holdRow, replaceResults, restoreScroll, saveScroll, scrollToStart, trackScroll } from "./place.js";
 import { readAheadForRows } from "./pointing.js";
 import { Python } from "./python.js";
@@ -53,6 +54,7 @@ async function show(query, isNewPlace, row) {
     const returnToRow = row ? holdRow(row) : null;
     replaceResults(view.content.map((tree) => draw(tree)));
     fillBlanks(results);
+    mountMap(results);
     Object.assign(results.dataset, { query: view.query, kept: view.kept });
     results.removeAttribute("aria-busy");
     if (typings === typingsBefore) searchField().value = view.field;
