@@ -108,6 +108,7 @@ VIEWS = {
     "filtered": f"host={HUB}&view=in&only=de&max-out=5",
     "hops": f"host={BOOKS}&view=in&hops=2",
     "mutual": f"host={HUB}&view=mutual",
+    "map": f"host={HUB}&view=map",
     "similar": f"host={HUB}&view=similar",
     "gap-form": f"host={HUB}&view=gap",
     "gap": f"host={HUB}&view=gap&with={RIVAL},{OTHER}",

@@ -55,7 +55,10 @@ def every_row(page, query):
         (f"view=shared&level=host&with={RIVAL}", linkers(HUB) & linkers(RIVAL)),
         (f"view=gap&level=host&with={RIVAL},{OTHER}", (linkers(RIVAL) | linkers(OTHER)) - linkers(HUB) - {HUB}),
         (f"view=gap&with={RIVAL}", linkers(RIVAL) - linkers(*FAMILY) - FAMILY),
-        ("view=similar&level=host", {other for host in linkers(HUB) for other in GRAPH[host]} - {HUB}),
+        (
+            "view=similar&level=host",
+            {host for host in GRAPH if sum(GRAPH.has_edge(by, HUB) for by in GRAPH.pred[host]) > 1} - {HUB},
+        ),
         ("release=old", linkers(HUB, links=small_links("old"))),
         ("view=new", {f"only-new{number}.com" for number in range(3)}),
         ("view=lost", {f"only-old{number}.com" for number in range(3)}),

@@ -43,7 +43,7 @@ CLICK = """([group, fraction, typed]) => {
     control.click();
     return control.outerHTML;
 }"""
-# Links to pre-rendered pages and a citation's blanks are the only differences.
+# Links to pre-rendered pages, a citation's blanks and a map's zoom are the only differences.
 SHOWN_AND_EXPECTED = """(html) => {
     const [results, expected] = [document.getElementById("results").cloneNode(true), document.createElement("div")];
     for (const link of results.querySelectorAll("[data-live]")) {
@@ -51,6 +51,7 @@ SHOWN_AND_EXPECTED = """(html) => {
         link.removeAttribute("data-live");
     }
     for (const blank of results.querySelectorAll("[data-fill]")) blank.replaceChildren();
+    for (const zoomed of results.querySelectorAll(".map [style]")) zoomed.removeAttribute("style");
     expected.innerHTML = html;
     return [results.innerHTML, expected.innerHTML];
 }"""

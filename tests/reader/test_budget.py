@@ -133,6 +133,14 @@ def test_a_gap_with_three_rivals(release, degrees):
     assert rounds <= 6
 
 
+@pytest.mark.parametrize("degree", [100, 5000, 1_000_000])
+def test_a_map(release, degree):
+    generated, folder = release
+    answer, rounds, _, size = cost(folder / "vast", lambda graph: graph.map(generated.hub(degree), direction="in"))
+    assert (answer.exact, [row.host for row in answer][1:51]) == (True, generated.best(generated.linkers[degree]))
+    assert (rounds <= 7, size <= 2_000_000) == (True, True), (rounds, size)
+
+
 @pytest.mark.real_data
 @pytest.mark.parametrize("name", ["indie-map", "ukwa-1996"])
 def test_first_pages_of_real_graphs(real_data, tmp_path, name):

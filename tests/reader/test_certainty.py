@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from contextlib import contextmanager
 from itertools import pairwise
-from math import sqrt
 from typing import NamedTuple
 
 import pytest
@@ -18,7 +17,7 @@ from hypothesis import strategies as st
 import wholinks
 from support.graphs import random_links, site_of
 from support.history import linker_rows, release_rows
-from support.plain import Plain, domain
+from support.plain import Plain, domain, reversed_name
 from wholinks.engine import filters, following
 from wholinks.engine.inquiry import Inquiry
 from wholinks.errors import CannotTellError
@@ -77,6 +76,9 @@ def capped_at(most):
 
 OPTIONS = {
     "hops": st.just(2),
+    "by": st.sampled_from(["linkers", "links"]),
+    "size": st.integers(1, 12),
+    "direction": st.sampled_from(["in", "out", "mutual"]),
     "linkers": st.just(True),
     "at_least": st.integers(1, 2),
     "change": st.sampled_from(["new", "lost"]),
@@ -100,18 +102,18 @@ def row_of(plain, host, **more):
 
 
 def plain_list(kind, plain, names, joined, options):
-    shape = {name: options[name] for name in ("hops", "at_least") if name in options}
+    shape = {name: options[name] for name in ("hops", "at_least", "by") if name in options}
     hosts = plain.filtered(
         plain.answer(kind, names, joined, **shape), **{name: options[name] for name in FILTERS if name in options}
     )
     sides = {name: plain.side(name, "out" if kind == "out" else "in", joined) for name in names}
+    alike = plain.likeness(names[0], joined, options.get("by"))[1] if kind == "similar" else {}
 
     def more(host):
         if kind in ("shared", "gap"):
             return {"links_to": tuple(name for name in names if host in sides[name])}
         if kind == "similar":
-            own, linkers = sides[names[0]], plain.sides["in"][host]
-            return {"score": round(len(own & linkers) / sqrt(len(own) * len(linkers)), 6), "shared": len(own & linkers)}
+            return dict(zip(("score", "shared"), alike[host], strict=True))
         return {"hops": 1 if host in sides[names[0]] else 2} if "hops" in options else {}
 
     return [row_of(plain, host, **more(host)) for host in hosts]
@@ -172,6 +174,24 @@ def check_history(answer, plains, names, joined, options):
     assert answer.headline.startswith(("At least", "This answer is too partial"))
 
 
+def check_map(answer, plains, names, joined, options):
+    plain, (host,), shown = plains["new"], names, answer.map.hosts[1:]
+    shape = {name: options[name] for name in ("direction", *FILTERS[:-1]) if name in options}
+    neighbours, _ = plain.map(host, joined, None, **shape)
+    hosts = [each.host for each in shown]
+    links = plain.links_of_map(host, hosts, joined)
+    assert all(row_of(plain, each.host).items() <= each._asdict().items() for each in shown)
+    assert (set(hosts) <= set(neighbours), set(answer.links) <= links) == (True, True)
+    if any(each.community for each in shown):
+        assert {link for link in links if host not in link} <= set(answer.links)
+    if answer.exact:
+        assert (hosts, set(answer.links)) == (neighbours[: options.get("size", 100)], links)
+        rows = sorted([host, *hosts], key=reversed_name) if "order" in options else [host, *hosts]
+        assert [row.host for row in answer] == rows[options.get("offset", 0) :][: options.get("limit")]
+    else:
+        assert answer.headline.startswith("At least" if shown else "This answer is too partial")
+
+
 def check_path(answer, plains, names, joined, options):
     plain, chain = plains["new"], [row.host for row in answer]
     starts, goals = (plain.members(name, joined) for name in names)
@@ -206,6 +226,7 @@ def check_unknown(error, plain, joined):
 
 
 CHECKS = {"diff": check_diff, "history": check_history, "path": check_path, "links": check_link, "lookup": check_lookup}
+CHECKS["map"] = check_map
 
 
 # They need a site with evidence, and tests/evidence holds them to the same rule.

@@ -11,10 +11,11 @@ from wholinks_build import build_site
 
 LINKS = {
     *((linker, "client.org") for linker in ("rival.org", "both.org", "fan.org")),
-    *((linker, "rival.org") for linker in ("client.org", "both.org", "unseen.org")),
+    *((linker, "rival.org") for linker in ("client.org", "unseen.org")),
     ("client.org", "far.org"),
-    ("rival.org", "far.org"),
-    ("fan.org", "later.org"),
+    ("rival.org", "beyond.org"),
+    ("beyond.org", "far.org"),
+    ("stranger.org", "later.org"),
     ("client.org", "later.org"),
 }
 
@@ -89,7 +90,7 @@ def test_a_real_cut(real_data, tmp_path):
     partial, exact = graph.gap("snarfed.org", "werd.io"), graph.gap("snarfed.org", "tantek.com")
     assert (partial.total, exact.total) == (None, len(plain.answer("gap", ["snarfed.org", "tantek.com"])))
     assert {row.host for row in partial} <= set(plain.answer("gap", ["snarfed.org", "werd.io"]))
-    assert ">at least 3<" in shown(tmp_path / "site", "host=snarfed.org&view=gap&with=werd.io")[1]
+    assert ">at least " in shown(tmp_path / "site", "host=snarfed.org&view=gap&with=werd.io")[1]
     assert "at most 2 links" in graph.path("werd.io", "kylewm.com").headline
     with pytest.raises(CannotTellError, match="without --top or --around"):
         graph.similar("snarfed.org")

@@ -9,6 +9,7 @@ import pytest
 
 import wholinks
 from support.graphs import read_links, site_of
+from support.maps import check_map, share_of_louvain
 from support.plain import Plain
 from wholinks.engine import inquiry, subjects
 
@@ -115,10 +116,7 @@ def best_ten(plain, host):
     linkers = plain.sides["in"]
     shared = Counter(chain.from_iterable(plain.sides["out"][linker] for linker in linkers[host]))
     del shared[host]
-    # A host with one linker in common can be among them only while fewer than ten do better than that.
     scores = {other: count * count / len(linkers[other]) for other, count in shared.items() if count > 1}
-    if sum(score > 1 for score in scores.values()) < 10:
-        scores = {other: count * count / len(linkers[other]) for other, count in shared.items()}
     return set(heapq.nsmallest(10, scores, key=lambda other: (-scores[other], plain.rank[other])))
 
 
@@ -133,3 +131,11 @@ def test_similar_counts_exactly_and_finds_nine_of_the_best_ten(indie):
         ]
         found.append(len({row.host for row in rows} & best_ten(plain, host)))
     assert min(sum(found[:10]) / 10, sum(found) / len(found)) >= 9
+
+
+@pytest.mark.real_data
+def test_maps_of_a_real_graph(indie):
+    """The benchmark checks a hundred hosts of each real graph."""
+    graph, plain = indie
+    for host in ("twitter.com", "tantek.com", "boghop.com"):
+        assert share_of_louvain(check_map(graph, plain, host)) >= 0.95

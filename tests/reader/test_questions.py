@@ -95,11 +95,8 @@ def check(graph, plain, kind, hosts, shape, chosen, page, level):
         near = plain.side(hosts[0], kind, shape.get("subdomains"))
         assert [row.hops for row in answer] == [1 if host in near else 2 for host in wanted]
     if kind == "similar":
-        own = plain.side(hosts[0], "in", shape.get("subdomains"))
-        shared = [len(own & plain.sides["in"][host]) for host in wanted]
-        scores = [n / (len(own) * row.in_degree) ** 0.5 for n, row in zip(shared, answer, strict=True)]
-        assert [row.shared for row in answer] == shared
-        assert [row.score for row in answer] == pytest.approx(scores, abs=1e-6)
+        by, found = plain.likeness(hosts[0], shape.get("subdomains"))
+        assert (answer.by, [(row.score, row.shared) for row in answer]) == (by, [found[host] for host in wanted])
     if kind in ("shared", "gap"):
         sides = {host: plain.side(host, "in", shape.get("subdomains")) for host in hosts[kind == "gap" :]}
         assert [row.links_to for row in answer] == [

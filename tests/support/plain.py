@@ -50,7 +50,34 @@ class Plain:
     def ranked(self, hosts):
         return sorted(hosts, key=self.rank.get)
 
-    def answer(self, kind, hosts, subdomains=False, hops=1, at_least=None):
+    def likeness(self, host, subdomains=False, by=None):
+        """What is compared, and for each similar host its score and how many it has in common."""
+        direction, back = ("out", "in") if by == "links" else ("in", "out")
+        own, members = self.side(host, direction, subdomains), self.members(host, subdomains)
+        counts = Counter(other for each in own for other in self.sides[back][each] - members)
+        found = {
+            other: (round(count / sqrt(len(own) * len(self.sides[direction][other])), 6), count)
+            for other, count in counts.items()
+            if count > 1
+        }
+        if not found and not by and any(self.sides["out"][member] for member in members):
+            return self.likeness(host, subdomains, "links")
+        return by or "linkers", found
+
+    def map(self, host, subdomains=False, size=100, direction="either", rank=None, **filters):
+        """The neighbours, best first, and all the links. `rank` stands in for the ranking by in-degree."""
+        linkers, linked = self.side(host, "in", subdomains), self.side(host, "out", subdomains)
+        near = {"in": linkers, "out": linked, "mutual": linkers & linked, "either": linkers | linked}[direction]
+        best = self.filtered(sorted(near, key=(rank or self.rank).get), **filters)[:size]
+        return best, self.links_of_map(host, best, subdomains)
+
+    def links_of_map(self, host, neighbours, subdomains=False):
+        chosen = set(neighbours)
+        links = {(source, target) for source in chosen for target in self.sides["out"][source] & chosen}
+        links |= {(source, host) for source in self.side(host, "in", subdomains) & chosen}
+        return links | {(host, target) for target in self.side(host, "out", subdomains) & chosen}
+
+    def answer(self, kind, hosts, subdomains=False, hops=1, at_least=None, by=None):
         """The hosts of the answer in its order, where the graph is ranked by in-degree."""
         linkers = [self.side(host, "in", subdomains) for host in hosts]
         own = self.members(hosts[0], subdomains) if hosts else set()
@@ -67,11 +94,8 @@ class Plain:
             counts = Counter(host for side in linkers[1:] for host in side - linkers[0] - own)
             return sorted(counts, key=lambda host: (-counts[host], self.rank[host]))
         if kind == "similar":
-            counts = Counter(host for linker in linkers[0] for host in self.sides["out"][linker] - own)
-            scores = {
-                host: round(counts[host] / sqrt(len(linkers[0]) * len(self.sides["in"][host])), 6) for host in counts
-            }
-            return sorted(scores, key=lambda host: (-scores[host], self.rank[host]))
+            _, found = self.likeness(hosts[0], subdomains, by)
+            return sorted(found, key=lambda host: (-found[host][0], self.rank[host]))
         assert kind == "top"
         return self.by_degree
 

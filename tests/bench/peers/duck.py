@@ -179,7 +179,8 @@ class Normalised:
             f"SELECT far AS rank, count(*) AS n FROM {self._followed('out', linkers)} AND far != {rank} GROUP BY far"
         )
         return self._page(
-            f"by_rank JOIN ({common}) USING (rank)", f"round(n / sqrt({count}.0 * in_degree), 6) DESC, rank"
+            f"by_rank JOIN ({common} HAVING n > 1) USING (rank)",
+            f"round(n / sqrt({count}.0 * in_degree), 6) DESC, rank",
         )
 
     def path(self, source, target):
