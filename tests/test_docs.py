@@ -15,7 +15,10 @@ from support.graphs import random_links, write_links
 from wholinks_build import build_site
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("building", "evidence", "history", "questions", "snapshots"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "questions", "snapshots")),
+]
 PAGES += [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/guides/*.md"))]
 EXAMPLES = ["example.com", "example.org", "example.net"]
 

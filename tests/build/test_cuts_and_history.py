@@ -41,7 +41,7 @@ def test_top_keeps_the_best_and_the_links_among_them(tmp_path):
         graph.inbound(PLAIN.by_degree[-1])
 
 
-def test_around_keeps_all_links_of_the_listed_sites(tmp_path):
+def test_around_keeps_the_listed_sites_their_neighbours_and_the_links_among_them(tmp_path):
     sites = [domain(host) for host in PLAIN.by_degree[5:400:80]]
     lines = [
         "Our clients;",
@@ -57,8 +57,8 @@ def test_around_keeps_all_links_of_the_listed_sites(tmp_path):
     site = site_of(LINKS, tmp_path, rank_by="indegree", around=tmp_path / "sites.txt")
     for level, plain in (("host", PLAIN), ("domain", PLAIN.folded())):
         listed = {host for host in plain.hosts if any(under(host, site) for site in sites)}
-        links = {link for link in plain.links if set(link) & listed}
-        check_cut(wholinks.open(site), plain, links, hosts_of(links) | listed, level)
+        kept = hosts_of({link for link in plain.links if set(link) & listed}) | listed
+        check_cut(wholinks.open(site), plain, {link for link in plain.links if set(link) <= kept}, kept, level)
     graph, domains = wholinks.open(site), PLAIN.folded()
     assert [row.host for row in graph.gap(*sites)] == domains.answer("gap", sites)
     with pytest.raises(wholinks.InputError, match="cannot tell who does not link"):
