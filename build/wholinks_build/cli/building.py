@@ -32,7 +32,7 @@ _shared_options = stacked(
         "[default: the source's own ranks or ratings, else pagerank]",
     ),
     click.option("--top", type=int, metavar="N", help="Keep the best N hosts."),
-    click.option("--around", metavar="FILE", help="Keep the listed sites, their subdomains, and all their links."),
+    click.option("--around", metavar="FILE", help="Keep the listed sites, their neighbours, and the links among them."),
     click.option("--drop", metavar="FILE", help="Withhold the listed hosts and all under them, from every release."),
     no_drop_option,
     click.option(
