@@ -47,7 +47,7 @@ def trimmed_library(pyodide: Path, imports: list[str]) -> dict[str, bytes]:
 
 
 def bytecode(pyodide: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Compiled without docstrings. Only Python 3.14 can write the bytecode that Pyodide 314 reads."""
+    """Without docstrings or column numbers. Only Python 3.14 can write the bytecode that Pyodide 314 reads."""
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "sources.zip")
         _write_archive(archive, sources)
@@ -55,6 +55,7 @@ def bytecode(pyodide: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
             return _read_archive(_run_in_pyodide(pyodide, pyodide / "python_stdlib.zip", "compile_archive.py", archive))
         # SOURCE_DATE_EPOCH makes Python stamp bytecode with a hash and not with the time.
         settings = {"PYTHONOPTIMIZE": "2", "SOURCE_DATE_EPOCH": "1000000000", "PYTHONDONTWRITEBYTECODE": "1"}
+        settings["PYTHONNODEBUGRANGES"] = "1"
         command = [sys.executable, "-c", "from pyodide_build.cli.py_compile import main; main()", "--silent"]
         subprocess.run([*command, archive], check=True, env=os.environ | settings)
         return _read_archive(archive)

@@ -12,7 +12,7 @@ process.on("uncaughtException", (error) => {
 
 const [folder, stdLibURL, script, input, output] = process.argv.slice(2);
 const { loadPyodide } = await import(pathToFileURL(join(folder, "pyodide.mjs")).href);
-const pyodide = await loadPyodide({ stdLibURL, env: { PYTHONHASHSEED: "0" } });
+const pyodide = await loadPyodide({ stdLibURL, env: { PYTHONHASHSEED: "0", PYTHONNODEBUGRANGES: "1" } });
 pyodide.FS.writeFile("/input", readFileSync(input));
 pyodide.FS.writeFile("/home/pyodide/script.py", readFileSync(script));
 pyodide.pyimport("script");
