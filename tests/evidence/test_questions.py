@@ -168,3 +168,22 @@ def test_pages_of_backlinks_make_up_the_whole_list(sites):
 def test_the_page_that_is_linked_to_as_people_write_it(sites, url, count):
     assert sum(backlink.target_url == "https://hub.com/3" for backlink in BACKLINKS) == 85
     assert sites[None].backlinks("hub.com", to=url).total == count
+
+
+@pytest.mark.parametrize("cut", [None, "top", "around"])
+@pytest.mark.parametrize("scope", ["host", "domain", "subdomains"])
+def test_a_map_counts_the_backlinks_of_its_links(sites, cut, scope):
+    host, level = GRAPHS["domain"].by_degree[3], "domain" if scope == "domain" else "host"
+    if scope == "host":
+        host = GRAPHS["host"].ranked(GRAPHS["host"].members(host, True))[0]
+    members = GRAPHS[level].members(host, scope == "subdomains")
+
+    def node(name):
+        name = domain(name) if level == "domain" else name
+        return host if name in members else name
+
+    expected = Counter((node(backlink[0]), node(backlink[1])) for backlink in BACKLINKS)
+    answer = sites[cut].map(host, level=level, subdomains=scope == "subdomains")
+    known = {link: count for link, count in zip(answer.links, answer.counts, strict=True) if count}
+    assert known == {link: expected[link] for link in (answer.links if answer.exact else known)}
+    assert (bool(known), answer.exact or cut == "top") == (True, True)

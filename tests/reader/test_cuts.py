@@ -91,6 +91,6 @@ def test_a_real_cut(real_data, tmp_path):
     assert (partial.total, exact.total) == (None, len(plain.answer("gap", ["snarfed.org", "tantek.com"])))
     assert {row.host for row in partial} <= set(plain.answer("gap", ["snarfed.org", "werd.io"]))
     assert ">at least " in shown(tmp_path / "site", "host=snarfed.org&view=gap&with=werd.io")[1]
-    assert "at most 2 links" in graph.path("werd.io", "kylewm.com").headline
+    assert "links straight to" in graph.path("werd.io", "kylewm.com").headline
     with pytest.raises(CannotTellError, match="without --top or --around"):
         graph.similar("snarfed.org")

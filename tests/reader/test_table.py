@@ -75,4 +75,4 @@ def test_every_member_of_the_json_is_an_attribute(two_releases, name):
     answer = graph.answer(graph.question(name, [HOST, "s1.com", *sorted(OUTBOUND[HOST])][::2][:fewest], level="host"))
     members = json.loads(json.dumps(answer.to_dict()))
     for member in members.keys() - {"results", "related"}:
-        assert getattr(answer, member) == members[member]
+        assert json.loads(json.dumps(getattr(answer, member))) == members[member]
