@@ -99,7 +99,8 @@ def main():
     sources = {name: Path(os.environ["WHOLINKS_DATA"], f"{name}.tsv.gz") for name in SHOWN}
     with scratch_folder(options.scratch) as folder:
         if options.large:
-            return large_graph(folder)
+            large_graph(folder)
+            return
         for name, source in sources.items():
             build_site(source, folder / name, level="host")
         if options.hosts:
