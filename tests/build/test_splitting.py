@@ -178,6 +178,14 @@ def test_building_again_replaces_a_period_only_with_all_that_it_had(tmp_path):
     assert again(first, more, since="2020", until="2020-12")["2020"] == whole["2020"]
 
 
+@pytest.mark.parametrize("less", [{"level": "domain"}, {"top": 2}])
+def test_a_period_is_not_replaced_by_a_part_of_itself(tmp_path, less):
+    source = table(tmp_path / "t.csv", "a.org,b.org,2019", "c.org,b.org,2019")
+    for options in ({}, less):
+        build([source], tmp_path / "site", split_by="year", **options)
+    assert short(links_by_release(tmp_path / "site"))["2019"] == ["ab", "cb"]
+
+
 @pytest.mark.parametrize(
     ("header", "row", "options", "cause"),
     [

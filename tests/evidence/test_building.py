@@ -58,6 +58,7 @@ def test_every_way_to_a_site_gives_the_same_bytes(tmp_path, source):
     for suffix in (".zip", ".html"):
         pack(site, snapshot := tmp_path / f"snapshot{suffix}")
         check_site(wholinks.open(snapshot), BACKLINKS, levels=["domain"])
+        assert not verify(snapshot).findings
         ways.append(snapshot)
     for number, way in enumerate(ways):
         build_site(way, tmp_path / str(number), evidence=True)

@@ -229,3 +229,10 @@ def test_sixteen_years_of_the_uk_web(uk_years):
     others = sorted(set().union(*(plain.hosts for plain in plains.values())) - set(best))
     for host in best + random.Random(1).sample(others, 150):
         check(graph, plains, host)
+
+
+def test_a_thin_release_without_www_is_not_taken_to_strip_it(tmp_path):
+    site_of({("www.a.com", "t.com"), ("a.com", "t.com")}, tmp_path, "2010")
+    graph = wholinks.open(site_of({("a.com", "t.com")}, tmp_path, "2011"))
+    assert [(row.in_degree, row.lost) for row in graph.history("t.com")] == [(2, None), (1, 1)]
+    assert [row.host for row in graph.diff("2010", "t.com")] == ["www.a.com"]

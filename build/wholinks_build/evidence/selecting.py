@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from wholinks.format.evidence import COUNTED, HAS_ANCHOR
 from wholinks.names import unicode_form
@@ -74,7 +72,7 @@ def _select(
     for ids in ids_within(hosts, withheld):
         is_withheld[ids.start : ids.stop] = True
     save(folder / "withheld-hosts", is_withheld)
-    for table in (TEXTS[column] for column in _FREE_TEXTS):
+    for table in (TEXTS[column] for column in _FREE_TEXTS if withheld):
         _mark_mentions(merged.texts[table], withheld, folder / f"withheld-{table}")
     edit = partial(_edited, placings, folder if withheld else None)
     pieces = (merged.records[start:stop] for start, stop in spans(len(merged.records), _STEP))
@@ -106,6 +104,9 @@ def _edited(placings: list[Placing], withheld: Path | None, records: Ids) -> Ids
 
 def _mark_mentions(texts: NameTable, sites: Sequence[str], path: Path) -> None:
     """A byte for each text: whether one of the sites is named in it, as in `/out?to=secret.example`."""
+    import pyarrow as pa  # Slow to import, and only withholding needs it.
+    import pyarrow.compute as pc
+
     # A top-level domain alone is an ordinary word, so it counts only after a label.
     names = [
         _DOT.join(map(re.escape, form.split("."))) if "." in site else f"[a-z0-9-]+{_DOT}{re.escape(form)}"

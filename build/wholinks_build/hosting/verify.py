@@ -1,4 +1,4 @@
-"""Checks a site: every byte of a folder or a ZIP, or the host of a URL."""
+"""Checks a site: every byte of a folder or a ZIP, the data of an HTML snapshot, or the host of a URL."""
 
 import os
 import zipfile
@@ -9,6 +9,7 @@ from struct import Struct
 
 from isal.isal_zlib import crc32
 
+from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.places import Place, is_url
 from wholinks.format.layout import DIRECTIONS, HEAD, LEDGER, MANIFEST
@@ -43,7 +44,7 @@ def verify(location: str | os.PathLike[str], published: Manifest | None = None) 
                 )
             return report
         report = Report()
-        _check_files(graph, report)
+        _check_files(graph, report, has_pages=not is_single_file(Path(location)))
         if graph.place.members is not None:
             _check_zip(graph.place, report)
         if not report.errors:
@@ -65,7 +66,7 @@ def _reader(place: Place) -> Callable[[str], bytes | None]:
     return read
 
 
-def _check_files(graph: SiteReader, report: Report) -> None:
+def _check_files(graph: SiteReader, report: Report, has_pages: bool) -> None:
     place, data = graph.place, data_files(graph.manifest["releases"])
     read = _reader(place)
     checksums = {name: file.crc32 for name, file in data.items()} | {MANIFEST: crc32(dump_manifest(graph.manifest))}
@@ -80,7 +81,7 @@ def _check_files(graph: SiteReader, report: Report) -> None:
                 )
         except DataError as error:
             report.error(str(error), _FIX)
-    elif place.members is None:
+    elif place.members is None and has_pages:
         report.error(f"{place.describe(LEDGER)} is missing, so the pages cannot be checked.", _FIX)
 
     def check(name: str) -> tuple[int, str | None]:

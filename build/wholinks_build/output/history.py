@@ -59,7 +59,9 @@ class History:
         ]
         for name, wanted in self.numbered.items():
             if any(release["name"] == name and _is_period(release) for release in self.releases):
-                lines.append(f"{name} stands beside {wanted}, which has other sources, more dates or more links.")
+                lines.append(
+                    f"{name} stands beside {wanted}, which has other sources, more dates, or more of the graph."
+                )
             else:
                 lines.append(
                     f"It is called {name}, since {wanted} was given to other data. --release NAME chooses a name."
@@ -163,17 +165,17 @@ def _same_period(entries: list[_Entry], new: Release, asked: Asked) -> _Entry | 
     namesakes = [
         entry for entry in entries if entry.change == "kept" and _family(entry.release["name"]) == _family(new["name"])
     ]
-    return next((entry for entry in namesakes if _supersedes(new, entry.release, asked)), None)
+    return next((entry for entry in namesakes if _supersedes(new, entry.release)), None)
 
 
 def _is_period(release: Release) -> bool:
     return "since" in release["provenance"] and release.get("date") == _family(release["name"])
 
 
-def _supersedes(new: Release, old: Release, asked: Asked) -> bool:
+def _supersedes(new: Release, old: Release) -> bool:
     if old["graphs"] == new["graphs"]:
         return True
-    if not _is_period(old) or not _covers_the_dates(new, old) or not (asked.from_sources or _holds_no_less(new, old)):
+    if not _is_period(old) or not _covers_the_dates(new, old) or not _holds_no_less(new, old):
         return False
     was, now = old["provenance"]["sources"], new["provenance"]["sources"]
     checksums, names = {source["sha256"] for source in now}, {source["name"] for source in now}

@@ -68,6 +68,8 @@ def _pack_zip(graph: SiteReader, manifest: Manifest, path: Path, asked: bool | N
     links = reader.entry["links"] <= MOST_LINKS_LISTED if asked is None else asked
     if asked is None and not links:
         notes.append(f"Left out {LINKS}, as the graph has over {MOST_LINKS_LISTED:,} links. --links puts it in.")
+    if links and len(manifest["releases"]) > 1:
+        notes.append(f"{LINKS} has the links of the newest release alone, {manifest['releases'][0]['name']}.")
     data = data_files(manifest["releases"])
     with output_file(path) as file, archive_in(file, [MANIFEST, *data]) as archive:
         extras = {README: readme(manifest, links), VIEWER: viewer() + _VIEWER_MARK, SPEC: prepared(SPEC)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from wholinks.engine.columns import OF_A_HOST, Column
-from wholinks.engine.options import COMMON, ORDER, ORDER_WITHOUT_COUNT, Option
+from wholinks.engine.options import COMMON, LIMIT, ORDER, ORDER_WITHOUT_COUNT, Option
 from wholinks.errors import InputError, Setting, quoted
 from wholinks.fetch.query import Query
 from wholinks.format.layout import Direction
@@ -101,6 +101,8 @@ class Kind:
 
     def form_of(self, option: Option) -> Option:
         """The option with the choices that this question has."""
+        if option is LIMIT and self.draws:
+            return LIMIT._replace(help="Give at most N rows.  [default: all]")
         return ORDER_WITHOUT_COUNT if option is ORDER and not self.reads_evidence else option
 
     def ask(self, hosts: Iterable[str], **given: Any) -> "Question":

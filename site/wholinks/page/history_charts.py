@@ -94,7 +94,7 @@ def rank_chart(axis: Axis, rows: Sequence[Row], links: Sequence[str]) -> Node | 
     why = f"These graphs differ in size, from {sizes[0]:,} to {sizes[-1]:,}. " if sizes[0] < sizes[-1] else ""
     return figure(
         "Rank, as a share of each graph",
-        legend(beyond="Out of reach: even rank 1 lies below") if ceilings else None,
+        legend(beyond="Better than rank 1 of so small a graph") if ceilings else None,
         plot(axis, levels, ceilings, [*_points(axis, heights, links, titles), *_ranks(axis, rows, heights)]),
         aside(f"{why}A point at 1% is in the top 1% of its graph, so higher is better."),
     )

@@ -24,6 +24,7 @@ LOST_NOTE = Note("meaning", '"Lost" means not seen in this crawl. The link may s
 _SAMPLED_NAMES = 512
 _STRIPPED_SHARE = 0.005
 _KEPT_SHARE = 0.05
+_FEWEST_TO_TELL = 50
 _FOUND_AT_ONCE = 2_000
 
 
@@ -35,8 +36,17 @@ def www_folding(inquiry: Inquiry, graphs: Sequence[Graph], always: bool = False)
     rules = yield from inquiry.graph.suffix_rules()
     # Common Crawl never stripped it before a public suffix, as in www.gov.uk.
     shares = [sum(site_of(name, rules) != name for name in sample.hosts) / len(sample) for sample in samples]
-    differ = min(shares) <= _STRIPPED_SHARE and max(shares) >= _KEPT_SHARE
+    strips = any(share <= _STRIPPED_SHARE and _may_strip(graph) for graph, share in zip(graphs, shares, strict=True))
+    differ = strips and max(shares) >= _KEPT_SHARE
     return [(differ or always) and share > _STRIPPED_SHARE for share in shares]
+
+
+def _may_strip(graph: Graph) -> bool:
+    """Web archives and periods of one source keep `www.`, and a small graph may lack it by chance."""
+    provenance = graph.release["provenance"]
+    if "commoncrawl" in provenance:
+        return True
+    return graph.hosts >= _FEWEST_TO_TELL and "first_capture" not in provenance and "since" not in provenance
 
 
 def find_spellings(inquiry: Inquiry, host: str, folds_www: bool, directions: Sequence[Direction]) -> Query[Subject]:

@@ -87,6 +87,10 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     describe(inquiry, [asked])
     if capped := [moment for moment in moments if moment.subject.capped]:
         inquiry.note_cap(f"In {_named(capped)}, {asked.name} has more subdomains than were joined.")
+    for one, other in pairwise(moments):
+        dates = sorted(each.release.date or "" for each in (one, other))
+        if all("since" in each.release.entry["provenance"] for each in (one, other)) and dates[1].startswith(dates[0]):
+            inquiry.note(Note("meaning", f"The {_named([one, other])} overlap in time."))
     return Listed((yield from (_by_linker if own["linkers"] else _by_release)(inquiry, moments)))
 
 

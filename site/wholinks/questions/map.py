@@ -143,8 +143,9 @@ def _headline(answer: Answer) -> str:
         return f"{host} has no {noun}s{within}" if answer.exact else f"This answer is too partial to map {host}"
     links = sum(1 for link in answer.map.links if 0 not in link)
     if not answer.exact:
-        among = f", with at least {counted(links, 'link')} among them" if links else ""
-        return f"At least {counted(count, noun)} of {host}{within}{among}"
+        at_least = "" if answer.map.knows_communities else "at least "
+        among = f", with {at_least}{counted(links, 'link')} among them" if links else ""
+        return f"At least {counted(count, noun)} of {host}{within}{among}. Better ones may be missing"
     best = " best" if count == question.own["size"] else ""
     if count == 1:
         return f"The{best or ' one'} {noun} of {host}{within}"

@@ -186,6 +186,8 @@ def _counted(inquiry: Inquiry, basis: _Basis, rows: Rows, own: list[int]) -> Que
 
 def _headline(answer: Answer) -> str:
     if answer.by == "links":
+        if answer.exact and answer.total == 0:
+            return headline_of_links_out(answer, "links to two or more of the same places as {host}", "")
         return headline_of_links_out(answer, "links to the same places as {host}", "link to the same places as {host}")
     if answer.exact and answer.total == 0:
         return sentence(answer, "has two or more linkers in common with {host}", "")

@@ -12,7 +12,6 @@ from wholinks.names import reverse
 from wholinks.reader import SiteReader
 from wholinks_build.csr.evidence_files import NO_FIRST_DATE
 from wholinks_build.csr.name_table import NameTable
-from wholinks_build.evidence.batches import save_batch
 from wholinks_build.sources.built.links import every_link
 from wholinks_build.work.arrays import Ids, offsets_of, spans, zeros_within
 from wholinks_build.work.progress import progress
@@ -28,6 +27,8 @@ def read_backlinks(site: SiteReader, release: OpenRelease, workers: Workers, fol
     graphs = [graph for graph in release.graphs.values() if graph.evidence]
     if not graphs or not (evidence := graphs[0].evidence):
         return []
+    from wholinks_build.evidence.batches import save_batch  # Nothing else here needs Arrow.
+
     site.run(evidence.prepare())
     table = evidence.tables["backlinks"]
     ends = zeros_within(workers.task_memory, folder, 3 * table.size, np.uint32).reshape(-1, 3)
