@@ -14,6 +14,7 @@ from bench.running import heading, measure, remove, row, scratch_folder, size_of
 from support.graphs import command
 from wholinks.fetch.query import ready
 from wholinks.format.layout import TABLES
+from wholinks_build import build_site
 from wholinks_build.work.sizes import parse_size
 
 LISTED_ROWS = """
@@ -46,11 +47,13 @@ def build_export(folder, export, options):
     duckdb.execute(LISTED_ROWS, {"rows": str(parquet), "output": str(listed := folder / "listed.parquet")})
     peer = min(costs["duckdb"])
     print(wholinks.open(folder / "host").info()["graphs"][0]["evidence"], f"in {size_of(export) / 1e9:.1f} GB\n")
-    heading("", "seconds", "speed", "peak MB", "MB", "of Parquet", "of Parquet of the listed rows")
+    heading("", "seconds", "speed", "peak MB", "MB", "of Parquet", "of Parquet, where no list is shortened")
     row("DuckDB", f"{peer.seconds:.1f}", "", peer.memory // 10**6, f"{size_of(parquet) / 1e6:.1f}", "", "")
     for level in ("host", "both"):
         cost, size = min(costs[level]), evidence_bytes(folder / level)
-        shares = (f"{size / size_of(path):.2f}" for path in (parquet, listed))
+        remove(unshortened := folder / "unshortened")
+        build_site(listed, unshortened, evidence=True, level=level, columns=("source_url", "target_url"))
+        shares = f"{size / size_of(parquet):.2f}", f"{evidence_bytes(unshortened) / size_of(listed):.2f}"
         speed = f"{peer.seconds / cost.seconds:.2f}x"
         row(f"--level {level}", f"{cost.seconds:.1f}", speed, cost.memory // 10**6, f"{size / 1e6:.1f}", *shares)
     print()

@@ -72,7 +72,7 @@ async function show(query, isNewPlace, row) {
   cancelView = cancel;
   results.dataset.state = "loading";
   results.setAttribute("aria-busy", "true");
-  if (!python.isUp) part("cost").textContent = isSite ? "Starting. A first visit loads about 4.4 MB." : "Starting.";
+  if (!python.isUp) part("cost").textContent = isSite ? "Starting. A first visit loads about 4.3 MB." : "Starting.";
   /** @type {View} */
   let view;
   let cost;
