@@ -76,7 +76,9 @@ def _origin(release: Release) -> str:
         origin = f"Made from {listed([source['name'] for source in provenance['sources']]) or release['name']}."
     if "first_capture" in provenance:
         origin += f" Crawled from {provenance['first_capture']} to {provenance.get('last_capture')}."
-    elif "commoncrawl" not in provenance:
+    elif "since" in provenance and "until" in provenance:
+        origin += f" It has the links that were seen from {provenance['since']} to {provenance['until']}."
+    elif "commoncrawl" not in provenance and "since" not in provenance and "until" not in provenance:
         origin += " The source does not say when it was crawled."
     if skipped := provenance.get("skipped"):
         origin += f" {counted(len(skipped), 'damaged archive')} had to be left out."
