@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 from wholinks.errors import InputError
 from wholinks.format.manifest import Release
+from wholinks.wording import counted
 from wholinks_build.derive.shaping import NothingAroundError, NothingLeftError
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.periods import in_runs
@@ -51,7 +52,4 @@ def period_releases(
 
 def _size(release: Release) -> str:
     graph = release["graphs"][0]
-    return ", ".join(
-        f"{count:,} {noun}{'s' * (count != 1)}"
-        for count, noun in ((graph["hosts"], graph["level"]), (graph["links"], "link"))
-    )
+    return f"{counted(graph['hosts'], graph['level'])}, {counted(graph['links'], 'link')}"

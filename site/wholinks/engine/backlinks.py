@@ -1,13 +1,12 @@
 """A subject's stored backlinks, read neighbour after neighbour, and only as far as they are taken."""
 
 from collections import deque
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
 from wholinks.backlinks import KIND_CODES, is_followed
-from wholinks.engine.feeds import Feed, Listed, Named
+from wholinks.engine.feeds import Feed, Listed, Named, themselves
 from wholinks.engine.filters import refined
 from wholinks.engine.inquiry import UNCAPPED, Inquiry
 from wholinks.engine.links import Links, Wanted, chosen
@@ -63,7 +62,7 @@ class Scan:
             return chosen(inquiry, links, (yield from positions_in(inquiry, links.subject.listed(links.direction))))
 
         def rows() -> Query[Feed[Rows]]:
-            return Named(inquiry.graph, (yield from neighbours()), position=_themselves)
+            return Named(inquiry.graph, (yield from neighbours()), position=themselves)
 
         if looks_at_neighbours(inquiry):
             return cls(inquiry, links, _Positions(refined(inquiry, (yield from rows()), rows)), only_listed)
@@ -152,16 +151,12 @@ class Scan:
 def looks_at_neighbours(inquiry: Inquiry) -> bool:
     """Whether their names or degrees decide which neighbours count, or in what order."""
     question = inquiry.question
-    return question.filters_rows or question.filters_ranks or question.order == "name" or inquiry.subjects[0].capped
+    return question.filters_hosts or question.order == "name" or inquiry.subjects[0].capped
 
 
 def flags_of(links: Links) -> int:
     """Of all the subject's links in."""
     return reduce(or_, (host.flags for host in links.hosts), 0)
-
-
-def _themselves(positions: Sequence[int]) -> Query[list[int]]:
-    return ready(list(positions))
 
 
 class _Positions(Feed[list[int]]):

@@ -139,3 +139,8 @@ class Named(Feed[Rows]):
 
     def skip(self, count: int) -> Query[None]:
         return self._positions.skip(count)
+
+
+def themselves(positions: Sequence[int]) -> Query[list[int]]:
+    """The `Detail` that keeps each row's position."""
+    return ready(list(positions))

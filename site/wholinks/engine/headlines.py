@@ -25,7 +25,7 @@ def sentence(answer: Answer, one: str, several: str, noun: str = "", **words: ob
     else:
         rows = counted(count, noun) if answer.exact else f"At least {counted(count, noun)}"
         verb = one if count == 1 else several
-    if question.filters_rows or question.filters_ranks or question.filters_links:
+    if question.filters_hosts or question.filters_links:
         rows += " within the filters"
     names = list(map(unicode_form, answer.hosts))
     return f"{rows} " + verb.format(host=subject(answer), others=listed(names[1:], "or"), all=listed(names), **words)

@@ -147,6 +147,11 @@ class Question:
         return self.max_rank is not None or self.skip_top > 0
 
     @property
+    def filters_hosts(self) -> bool:
+        """Whether any of the usual filters is in use."""
+        return self.filters_rows or self.filters_ranks
+
+    @property
     def filters_links(self) -> bool:
         """Whether a filter looks at the evidence."""
         return any(self.own[option.name] for option in self.kind.own_options if option.needs_evidence)

@@ -5,7 +5,7 @@ from wholinks.maps.files import FILES
 from wholinks.maps.model import Map, MapHost
 from wholinks.maps.picture import Picture, described, mark
 from wholinks.names import unicode_form
-from wholinks.page import paging
+from wholinks.page import paging, results
 from wholinks.page.address import SUBJECT, Address, href
 from wholinks.page.tree import Child, Node, aside, each, el, link
 from wholinks.wording import counted
@@ -22,8 +22,7 @@ _USE = (
 
 
 def map_view(answer: Answer, address: Address, drawn: Map) -> list[Child]:
-    level = "domain" if answer.level == "domain" else ""
-    row = href(address, ("release",), level=level).replace("?", "&").rstrip("&")
+    row = results.after_the_host(address, answer.level)
     buttons = [
         ("button", {"class": "plain", "data-key": key, "aria-label": label}, text) for key, text, label in _ZOOM_BUTTONS
     ]

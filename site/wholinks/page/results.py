@@ -98,13 +98,15 @@ def _shown(column: Column, values: list[Any], if_none: str) -> list[str]:
     return [if_none if value is None else column.shown(value) for value in values]
 
 
+def after_the_host(address: Address, level: str | None) -> str:
+    """The parameters that follow a row's host in the link that opens it."""
+    return href(address, ("release",), level="domain" if level == "domain" else "").replace("?", "&").rstrip("&")
+
+
 def _links(answer: Answer, address: Address) -> list[str]:
     """The parameters that open each row."""
     rows = answer.rows
-    rest = {
-        level: href(address, ("release",), level="domain" if level == "domain" else "").replace("?", "&").rstrip("&")
-        for level in ("host", "domain", None)
-    }
+    rest = {level: after_the_host(address, level) for level in ("host", "domain", None)}
     if "instead" not in rows.columns:
         return [f"host={host}{rest[answer.level]}" for host in rows.hosts]
     ends = zip(rows.hosts, rows.column("instead"), rows.column("level"), strict=True)

@@ -150,7 +150,7 @@ def _rows(direction: Direction, inquiry: Inquiry) -> Query[Feed[Rows]]:
 
 def links_with_pages(inquiry: Inquiry, direction: Direction) -> Query[Links]:
     links = yield from Links.of(inquiry, direction)
-    if inquiry.graph.entry["links"] and not has_evidence(inquiry.release, inquiry.level, ""):
+    if inquiry.graph.entry["links"] and not lists_backlinks(inquiry.release, inquiry.level, ""):
         raise CannotTellError(
             "The sources gave only counts or dates, and no pages or anchors. The lists of links in and out show those."
         )
@@ -218,7 +218,7 @@ def _headline(answer: Answer) -> str:
     return sentence(answer, f"leads to {target}", f"lead to {target}", "backlink", page=own["to"]) + linker
 
 
-def has_evidence(release: OpenRelease, level: Level, host: str) -> bool:
+def lists_backlinks(release: OpenRelease, level: Level, host: str) -> bool:
     """Whether any of that level's backlinks are more than counted."""
     entry = release.graphs[level].entry
     return "evidence" in entry and entry["evidence"]["listed"] > 0
@@ -236,7 +236,7 @@ BACKLINKS = Kind(
     reads_evidence=True,
     lists_hosts=False,
     reads_heads_only=lambda question: not any(question.own[name] for name in ("to", "follow", "kind")),
-    can_answer=has_evidence,
+    can_answer=lists_backlinks,
 )
 # The same rows, reached from the linker. Here `from` names the other end, whose own lists are then not needed.
 BACKLINKS_OUT = replace(BACKLINKS, rows=partial(_rows, "out"), directions=("out",))

@@ -129,12 +129,8 @@ def _moments(inquiry: Inquiry) -> Query[list[_Moment]]:
     return list(map(_Moment, subjects, folding))
 
 
-def _is_filtered(question: Question) -> bool:
-    return question.filters_rows or question.filters_ranks
-
-
 def _needs_names(question: Question) -> bool:
-    return not question.own["counts_only"] or _is_filtered(question)
+    return not question.own["counts_only"] or question.filters_hosts
 
 
 def _share(cap: int, moments: Sequence[_Moment]) -> int:
@@ -147,7 +143,7 @@ def _named(moments: Sequence[_Moment]) -> str:
 
 def _seen(inquiry: Inquiry, moment: _Moment, most: int) -> Query[_Seen]:
     linkers = yield from Linkers.read(moment.subject, moment.folds_www, most)
-    if not _is_filtered(inquiry.question):
+    if not inquiry.question.filters_hosts:
         return _Seen(linkers, set(linkers.row_of))
     whole_list = replace(inquiry, question=replace(inquiry.question, limit=None))
     passed = set((yield from Filtered(whole_list, Listed(linkers.rows), ()).take(UNCAPPED)).hosts)
@@ -188,7 +184,7 @@ def _by_release(inquiry: Inquiry, moments: list[_Moment]) -> Query[Rows]:
     changes: dict[str, list[Any]] = {}
     if _needs_names(question):
         seen = yield from _whole_lists(inquiry, moments, ins)
-        if _is_filtered(question):
+        if question.filters_hosts:
             inquiry.note(Note("meaning", "Linkers are counted only if they pass the filters in that release."))
             ins = [len(each.passing) if each else None for each in seen]
         if not question.own["counts_only"]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wholinks.engine.among import links_among
 from wholinks.engine.answer import Answer, Note
 from wholinks.engine.columns import OF_A_HOST, Column
-from wholinks.engine.feeds import Feed, Listed, Named
+from wholinks.engine.feeds import Feed, Listed, Named, themselves
 from wholinks.engine.filters import refined
 from wholinks.engine.headlines import subject
 from wholinks.engine.inquiry import Inquiry
@@ -16,7 +16,7 @@ from wholinks.engine.overlap import Overlap, positions_in
 from wholinks.engine.question import Kind, Question, Tab
 from wholinks.engine.sides import Side
 from wholinks.errors import InputError, Setting
-from wholinks.fetch.query import Query, both, ready, together
+from wholinks.fetch.query import Query, both, together
 from wholinks.format.layout import DIRECTIONS, HEAD, Direction
 from wholinks.graph.rows import Rows
 from wholinks.maps.communities import communities
@@ -79,11 +79,11 @@ def _best_neighbours(asked: Inquiry) -> Query[Rows]:
         positions: Feed[list[int]]
         if direction == "mutual":
             positions = Overlap(inquiry, sides, 2)
-        elif inquiry.question.filters_rows or inquiry.question.filters_ranks or host.capped:
+        elif inquiry.question.filters_hosts or host.capped:
             positions = yield from positions_in(inquiry, either)
         else:
             positions = Listed((yield from either.first(size))[0])
-        return Named(inquiry.graph, positions, position=lambda found: ready(list(found)))
+        return Named(inquiry.graph, positions, position=themselves)
 
     rows = yield from refined(inquiry, (yield from listed()), listed).take(size)
     if len(rows) == size:
@@ -136,7 +136,7 @@ def _headline(answer: Answer) -> str:
     assert answer.map is not None
     question, host, count = answer.question, subject(answer), len(answer.map.hosts) - 1
     noun = _NOUNS[question.own["direction"]]
-    within = " within the filters" if question.filters_rows or question.filters_ranks else ""
+    within = " within the filters" if question.filters_hosts else ""
     if not count and answer.exact and answer.captured is False and question.own["direction"] in ("out", "mutual"):
         return f"What {host} links to is not known"
     if not count:

@@ -39,7 +39,7 @@ def _rows(direction: Direction, inquiry: Inquiry) -> Query[Feed[Rows]]:
         near = host.side(direction)
         far = yield from _second_hop(inquiry, near, direction)
         return Named(inquiry.graph, Overlap(inquiry, [near, Side.at_hand(far)], 1), hops=partial(_hops, near))
-    is_filtered = question.filters_rows or question.filters_ranks or question.filters_links
+    is_filtered = question.filters_hosts or question.filters_links
     if host.missing(direction) and not host.joined and not is_filtered:
         answer.whole_total = host.members[0].degree(direction)
     positions = yield from positions_in(inquiry, host.listed(direction))

@@ -1,6 +1,7 @@
 """The words that link to a host, and its pages that are linked to. What the most hosts have comes first."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from wholinks.backlinks import with_host
@@ -17,7 +18,7 @@ from wholinks.fetch.query import Query, ready
 from wholinks.format.evidence import HAS_ANCHOR, Lacks, Tally
 from wholinks.graph.rows import Rows
 from wholinks.graph.tables import Span
-from wholinks.questions.backlinks import has_evidence, links_with_pages
+from wholinks.questions.backlinks import links_with_pages, lists_backlinks
 
 _HOSTS = Column("hosts", "Sites")
 _OPTIONS = (FOLLOW, KIND, *(option for option in COMMON if option is not ORDER))
@@ -77,7 +78,7 @@ def _tallied(inquiry: Inquiry, scan: Scan, tally: Tally) -> Query[Rows]:
     counts: Counter[str | None] = Counter()
     hosts: Counter[str | None] = Counter()
     # A linker's backlinks come one after another.
-    last_linker: dict[str | None, int] = defaultdict(lambda: -1)
+    last_linker: dict[str | None, int] = {}
     by_domain = inquiry.level == "domain"
     while scan.more:
         for stretch, _, backlinks in (yield from scan.step(LARGEST_STEP, named=False, is_search=True)):
@@ -87,15 +88,12 @@ def _tallied(inquiry: Inquiry, scan: Scan, tally: Tally) -> Query[Rows]:
                 else:
                     text = with_host(each.url, each.target_prefix + stretch.own if by_domain else stretch.own)
                 counts[text] += each.stands_for
-                if last_linker[text] != stretch.position:
+                if last_linker.get(text) != stretch.position:
                     last_linker[text] = stretch.position
                     hosts[text] += 1
-    texts = sorted(filter(_is_known, counts), key=lambda text: (-hosts[text], -counts[text], text))
+    counts.pop(None, None)
+    texts = sorted(counts, key=lambda text: (-hosts[text], -counts[text], text))
     return _as_rows(tally, texts, [hosts[text] for text in texts], [counts[text] for text in texts])
-
-
-def _is_known(text: str | None) -> bool:
-    return text is not None
 
 
 def _as_rows(tally: Tally, texts: list[str | None], hosts: list[int], counts: list[int]) -> Rows:
@@ -114,19 +112,15 @@ ANCHORS = Kind(
     reads_evidence=True,
     lists_hosts=False,
     reads_heads_only=lambda question: not any(question.own.values()),
-    can_answer=has_evidence,
+    can_answer=lists_backlinks,
 )
-TARGETS = Kind(
-    "targets",
-    "HOST's pages, by how many hosts link to them. Needs a site that was built with --evidence.",
-    "example.com --level domain",
-    partial(_rows, "targets"),
-    rows_that("is linked to on {host}", "are linked to on {host}", "page"),
-    options=_OPTIONS,
+TARGETS = replace(
+    ANCHORS,
+    name="targets",
+    help="HOST's pages, by how many hosts link to them. Needs a site that was built with --evidence.",
+    example="example.com --level domain",
+    rows=partial(_rows, "targets"),
+    headline=rows_that("is linked to on {host}", "are linked to on {host}", "page"),
     columns=(Column("url", "Page", is_number=False, is_free_text=True, is_url=True), _HOSTS, COUNT),
     tabs=(Tab("targets", "Top pages"),),
-    reads_evidence=True,
-    lists_hosts=False,
-    reads_heads_only=ANCHORS.reads_heads_only,
-    can_answer=has_evidence,
 )
