@@ -1,4 +1,4 @@
-# Each target sets up what it needs, in folders that git ignores. It takes only Python 3.11 to 3.14.
+# Each target sets up what it needs, in folders that git ignores. It takes only Python 3.15.
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3

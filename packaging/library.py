@@ -1,7 +1,6 @@
 """Cuts Pyodide's standard library down to what the page imports, and compiles Python to Pyodide's bytecode."""
 
 import ast
-import os
 import shutil
 import subprocess
 import sys
@@ -29,8 +28,7 @@ def library_imports(sources: Iterable[bytes]) -> list[str]:
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             names.add("compression.zstd" if node.module == "compression" else node.module)
-    known = sys.stdlib_module_names | {"annotationlib", "compression"}
-    return sorted(name for name in names if name.partition(".")[0] in known)
+    return sorted(name for name in names if name.partition(".")[0] in sys.stdlib_module_names)
 
 
 def trimmed_library(pyodide: Path, imports: list[str]) -> dict[str, bytes]:
@@ -47,18 +45,11 @@ def trimmed_library(pyodide: Path, imports: list[str]) -> dict[str, bytes]:
 
 
 def bytecode(pyodide: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Without docstrings or column numbers. Only Python 3.14 can write the bytecode that Pyodide 314 reads."""
+    """Without docstrings or column numbers. Pyodide does it, since bytecode belongs to one version of Python."""
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "sources.zip")
         _write_archive(archive, sources)
-        if sys.version_info[:2] != (3, 14):
-            return _read_archive(_run_in_pyodide(pyodide, pyodide / "python_stdlib.zip", "compile_archive.py", archive))
-        # SOURCE_DATE_EPOCH makes Python stamp bytecode with a hash and not with the time.
-        settings = {"PYTHONOPTIMIZE": "2", "SOURCE_DATE_EPOCH": "1000000000", "PYTHONDONTWRITEBYTECODE": "1"}
-        settings["PYTHONNODEBUGRANGES"] = "1"
-        command = [sys.executable, "-c", "from pyodide_build.cli.py_compile import main; main()", "--silent"]
-        subprocess.run([*command, archive], check=True, env=os.environ | settings)
-        return _read_archive(archive)
+        return _read_archive(_run_in_pyodide(pyodide, pyodide / "python_stdlib.zip", "compile_archive.py", archive))
 
 
 def _run_in_pyodide(pyodide: Path, library: Path, script: str, given: Path) -> Path:

@@ -52,7 +52,6 @@ def lay_out_what_the_docs_assume(folder):
 
 
 @pytest.mark.parametrize("page", PAGES)
-@pytest.mark.long
 def test_a_page_runs(tmp_path, page):
     lay_out_what_the_docs_assume(tmp_path)
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)

@@ -43,7 +43,7 @@ class BuildOptions:
     site: SiteOptions = field(default_factory=SiteOptions)
 
     @classmethod
-    def of(cls, **given: Any) -> "BuildOptions":
+    def of(cls, **given: Any) -> BuildOptions:
         """From flat keywords, with paths as text and `memory` as a size such as "4GB" too."""
         given = {name: value for name, value in given.items() if value is not None}
         for name in given.keys() & {"around", "drop", "names", "cache"}:

@@ -32,7 +32,7 @@ class Summary:
         return "\n".join(self.lines)
 
     @classmethod
-    def of_index(cls, output: Path, index: IndexFiles, notes: list[str], among: Mapping[Level, int]) -> "Summary":
+    def of_index(cls, output: Path, index: IndexFiles, notes: list[str], among: Mapping[Level, int]) -> Summary:
         """`among` has the links among the neighbours that --around kept."""
         facts = index.facts
         size = sum(facts["files"].values())
@@ -48,7 +48,7 @@ class Summary:
     @classmethod
     def of_site(
         cls, output: Path, history: History, built: Release, notes: list[str], among: Mapping[Level, int]
-    ) -> "Summary":
+    ) -> Summary:
         first = built["graphs"][0]
         size = sum(file.size for file in data_files(history.releases).values())
         lines = [

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["CannotTellError", "DataError", "InputError", "UnknownHostError", "WholinksError", "open"]
 
 
-def open(site: "str | PathLike[str]", release: str | None = None) -> "Client":
+def open(site: str | PathLike[str], release: str | None = None) -> Client:
     """Open a site's folder, its URL or a packed `.zip`. `site#name` or `release` picks a release."""
     from wholinks.client import Client  # The browser imports this package too, and has its own driver.
 

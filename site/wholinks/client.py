@@ -99,7 +99,7 @@ class Client(SiteReader):
         return self.answer(self.question("top", [], **options))
 
     def diff(
-        self, older: "Client | str", host: str, change: Literal["new", "lost"] | None = None, **options: Unpack[Options]
+        self, older: Client | str, host: str, change: Literal["new", "lost"] | None = None, **options: Unpack[Options]
     ) -> Answer:
         """Linkers gained and lost since `older`: another open site, or the name of a release of this one."""
         other = {"since": older} if isinstance(older, str) else {"older": older.open_release()}

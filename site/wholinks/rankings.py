@@ -26,7 +26,7 @@ class Ranking(NamedTuple):
     """Each domain takes the place of its best host."""
 
     @classmethod
-    def labelled(cls, label: str) -> "Ranking":
+    def labelled(cls, label: str) -> Ranking:
         return _BY_LABEL.get(label) or cls(label)
 
     @property

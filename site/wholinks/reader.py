@@ -4,7 +4,7 @@ import os
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 from wholinks.drivers.driver import CallbackDriver, Driver, ReadFile
 from wholinks.drivers.locating import locate
@@ -16,8 +16,6 @@ from wholinks.fetch.query import Query
 from wholinks.format.manifest import DataFile, Manifest, Release
 from wholinks.graph.releases import OpenRelease
 from wholinks.site import Site
-
-T = TypeVar("T")
 
 
 class SiteReader:
@@ -76,15 +74,15 @@ class SiteReader:
         releases = self._site.releases
         return releases.open(self.release) if entry is None else OpenRelease(releases, entry)
 
-    def ask(self, query: Callable[[OpenRelease], Query[T]], release: str | None = None) -> T:
+    def ask[T](self, query: Callable[[OpenRelease], Query[T]], release: str | None = None) -> T:
         """If the site was rebuilt meanwhile, the query runs again on the new build."""
         return self._driver.run(self._site.ask(query, release or self.release))
 
-    def run(self, query: Query[T]) -> T:
+    def run[T](self, query: Query[T]) -> T:
         """Unlike `ask`, this never moves on to a newer build."""
         return self._driver.run(self._site.fetcher.run(query))
 
-    def each(self, queries: Iterable[Query[T]]) -> Iterator[T]:
+    def each[T](self, queries: Iterable[Query[T]]) -> Iterator[T]:
         return map(self.run, queries)
 
     def read_files(self, files: Sequence[DataFile]) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """A site, opened without I/O. Each method is a plan: a driver serves its requests."""
 
 from collections.abc import Callable, Generator
-from typing import TypeVar
 
 from wholinks.engine.answer import Answer
 from wholinks.engine.asking import Listing, begin
@@ -18,9 +17,8 @@ from wholinks.graph.releases import OpenRelease, Releases
 from wholinks.graph.rows import Rows
 from wholinks.writers import Writer
 
-T = TypeVar("T")
 # A plan that also yields pieces of text.
-Export = Generator[list[Request] | str, list[Reply], T]
+type Export[T] = Generator[list[Request] | str, list[Reply], T]
 
 _MOST_RELOADS = 5
 _ROWS_A_PIECE = 1 << 13
@@ -66,7 +64,7 @@ class Site:
             yield from self.fetcher.pin(self.releases.place, [files[name] for name in release.entry["boot"]])
             self._booted.add(release.name)
 
-    def ask(self, query: Callable[[OpenRelease], Query[T]], name: str | None = None) -> Plan[T]:
+    def ask[T](self, query: Callable[[OpenRelease], Query[T]], name: str | None = None) -> Plan[T]:
         """Run a query on a release. If the site was rebuilt meanwhile, it runs again on the new build."""
         reloads = 0
         while True:

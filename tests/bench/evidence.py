@@ -73,7 +73,7 @@ def read_questions(site):
             before = replace(graph.traffic)
             graph.answer(graph.question(name, TARGETS[:1], level=level, limit=50, **options))
             cost = [getattr(graph.traffic, each) - getattr(before, each) for each in ("rounds", "requests", "bytes")]
-            worst[name] = list(map(max, cost, worst.get(name, cost)))
+            worst[name] = list(map(max, cost, worst.get(name, cost), strict=False))
     heading("first page of", "rounds", "requests", "KB")
     for name, (rounds, requests, size) in worst.items():
         row(name, rounds, requests, round(size / 1000))

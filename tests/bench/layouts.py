@@ -94,7 +94,7 @@ def index_questions(index, hosts, others):
         "two hops, in a batch": lambda: len(index.two_hops_many(hosts, cap=None).ids.ids),
         "mutuals": lambda: sum(len(index.mutuals(host)) for host in singles),
         "mutuals, in a batch": lambda: len(index.mutuals_many(hosts).ids),
-        "edge test": lambda: sum(map(index.has_link, singles, others.tolist())),
+        "edge test": lambda: sum(map(index.has_link, singles, others.tolist(), strict=False)),
         "edge test, in a batch": lambda: int(index.has_links(hosts, others).sum()),
     }
 

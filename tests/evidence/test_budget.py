@@ -9,8 +9,6 @@ from bench.backlink_export import write_export
 from wholinks.fetch.query import ready
 from wholinks_build import build_site
 
-pytestmark = pytest.mark.long
-
 HUB = "www.example.com"
 
 

@@ -108,7 +108,7 @@ def seaweedfs(scratch):
                     client.create_bucket(Bucket="sites")
                 client.put_object(Bucket="sites", Key="ready", Body=bytes(4096))
                 break
-            except (BotoCoreError, ClientError):
+            except BotoCoreError, ClientError:
                 if not tries_left:
                     raise
                 time.sleep(0.1)

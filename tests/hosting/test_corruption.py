@@ -63,7 +63,6 @@ def is_found(location):
         return True
 
 
-@pytest.mark.long
 def test_a_thousand_corruptions_give_no_wrong_answer_and_are_all_found(old_site, new_site, tmp_path):
     site, chance, outcomes = copy_of(old_site, tmp_path), random.Random(4), Counter()
     files, others = files_in(site, "data/**/*"), files_in(new_site, "data/**/*")

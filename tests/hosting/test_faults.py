@@ -33,7 +33,6 @@ def runs(old_site):
 
 
 @pytest.mark.parametrize("name", VERIFIED)
-@pytest.mark.long
 def test_verify_names_the_fault_and_its_fix(runs, name):
     report, words = runs[1][name].result(), faults.CASES[name].verify
     assert words in str(report)
@@ -78,7 +77,6 @@ def test_the_page_gives_up_on_a_host_that_stays_busy_or_silent(slow_visits, name
 
 
 @pytest.mark.parametrize("name", faults.CASES)
-@pytest.mark.long
 def test_the_command_line_answers_rightly_or_names_the_cause(runs, name):
     done, words = runs[0][name].result(), faults.CASES[name].cli
     if words:

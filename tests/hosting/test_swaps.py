@@ -142,7 +142,6 @@ def _steps(total, count):
     return [1 + int((part + chance.random()) * total / count) for part in range(count)]
 
 
-@pytest.mark.long
 def test_after_a_killed_build_the_site_answers_and_a_rerun_finishes(small, tmp_path):
     def killed(number, step, within):
         site = copy_of(small.old, tmp_path / str(number))

@@ -1,6 +1,5 @@
 """Inserts, removals, reads and compactions in any order agree with plain sets."""
 
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -113,6 +112,5 @@ class Machine(RuleBasedStateMachine):
         assert sorted(zip(*(ends[::-1] if transpose else ends), strict=True)) == sorted(self.links)
 
 
-@pytest.mark.long
 def test_an_index_behaves_like_a_set_of_links(fresh):
     run(lambda: Machine(fresh), settings=settings(max_examples=30, stateful_step_count=30))

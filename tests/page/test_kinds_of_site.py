@@ -44,7 +44,6 @@ def source(tmp_path_factory):
 
 @pytest.mark.parametrize("capped", [False, True])
 @pytest.mark.parametrize("options", [{"level": "host"}, {"level": "domain"}, {"top": 500}], ids=str)
-@pytest.mark.long
 def test_any_mix_of_parameters_gives_a_view_with_one_heading(source, tmp_path, monkeypatch, options, capped):
     if capped:
         monkeypatch.setattr(inquiry, "EXACT_HOSTS", 0)

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import pytest
+from playwright.sync_api import expect
 
 import wholinks
 from page.sites import HUB
@@ -59,8 +60,11 @@ def test_a_map(browser, host, folder):
         page.click("[data-key='0']")
 
         best, linked = page.locator(".sites a").nth(1), {frozenset(link) for link in expected.links if hosts[1] in link}
+        page.mouse.move(0, 0)  # A mouse that rests on the map would take the light from the finger.
         best.tap()
-        assert (page.locator(".lit-links path").count(), hosts[1] in page.inner_text(".pointed")) == (len(linked), True)
+        # The browser makes a click of a tap a little later.
+        expect(page.locator(".lit-links path")).to_have_count(len(linked))
+        assert hosts[1] in page.inner_text(".pointed")
         best.tap()
         page.wait_for_url(f"**?host={hosts[1]}&view=map")
         page.go_back()

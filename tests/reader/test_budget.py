@@ -15,8 +15,6 @@ from wholinks_build import build_site
 from wholinks_build.shards import cards
 from wholinks_build.shards import graph as shards
 
-pytestmark = pytest.mark.long
-
 DEGREES = (0, 1, 50, 100, 256, 257, 5000, 100_000, 400_000, 1_000_000)
 
 

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 class Exchange:
     """A request and the right reply to it. A fault is a function that changes the reply."""
 
-    host: "Host"
+    host: Host
     method: str
     name: str
     asked: dict

@@ -5,6 +5,7 @@ import signal
 from typing import Any
 
 import click
+lazy import psutil
 
 import wholinks_build
 from wholinks.commands.terminal import tell
@@ -64,8 +65,6 @@ _shared_options = stacked(
 
 def _stop_at_once(*_: object) -> None:
     """A build is made to outlive a kill, so Ctrl-C need not wait for the tasks under way."""
-    import psutil
-
     for child in psutil.Process().children(recursive=True):
         child.kill()
     os.write(2, b"\nwholinks: Interrupted. The same command goes on from the stages that are finished.\n")

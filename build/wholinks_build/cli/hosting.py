@@ -10,6 +10,10 @@ from wholinks.commands.terminal import tell
 from wholinks.errors import DataError
 from wholinks.wording import printable
 from wholinks_build.cli.options import no_drop_option, no_filters, site_argument
+lazy from wholinks_build.hosting.bucket import Bucket
+lazy from wholinks_build.hosting.publish import publish as publish_site
+lazy from wholinks_build.hosting.serve import serve as serve_site
+lazy from wholinks_build.hosting.verify import verify as verify_site
 
 
 @click.command()
@@ -21,9 +25,7 @@ def verify(site: str) -> int:
 
     Example: wholinks verify https://example.org/links/
     """
-    from wholinks_build.hosting.verify import verify
-
-    report = verify(site)
+    report = verify_site(site)
     click.echo(printable(str(report)))
     return DataError.status if report.errors else 0
 
@@ -52,11 +54,7 @@ def publish(site: Path, bucket: str, endpoint: str | None, **options: Any) -> in
 
     Example: wholinks publish my-site s3://my-bucket/links --keep 12
     """
-    from wholinks_build.hosting.bucket import Bucket
-    from wholinks_build.hosting.publish import publish
-    from wholinks_build.hosting.verify import verify
-
-    published = publish(site, Bucket(bucket, endpoint), **options)
+    published = publish_site(site, Bucket(bucket, endpoint), **options)
     if published.dry_run:
         for action, names in (("upload", published.uploaded), ("delete", published.deleted)):
             for name in names:
@@ -69,7 +67,7 @@ def publish(site: Path, bucket: str, endpoint: str | None, **options: Any) -> in
         tell("Next: wholinks verify URL. Build with --base-url, and each publish does that itself.")
         return 0
     try:
-        report = verify(url, published.manifest)
+        report = verify_site(url, published.manifest)
     except DataError as error:
         raise DataError(f"The upload is whole, but the site's URL does not serve it. Is it public? {error}") from None
     tell(str(report))
@@ -86,14 +84,13 @@ def serve(site: Path, port: int | None) -> None:
 
     Example: wholinks serve my-site
     """
-    from wholinks_build.hosting.serve import serve
 
     def announce(url: str) -> None:
         click.echo(url)
         tell("Serving. Ctrl-C stops.")
 
     with suppress(KeyboardInterrupt):
-        serve(site, port, announce)
+        serve_site(site, port, announce)
 
 
 COMMANDS = (serve, verify, publish)

@@ -9,6 +9,7 @@ from wholinks.commands.terminal import tell
 from wholinks.info import size_text
 from wholinks.provenance import LEVELS, Level
 from wholinks_build.cli.options import no_filters, release_option, site_argument
+lazy from wholinks_build import snapshot
 
 
 @click.command()
@@ -25,8 +26,6 @@ def pack(site: str, output: Path, links: bool | None) -> None:
 
     Example: wholinks pack my-site -o graph.html
     """
-    from wholinks_build import snapshot
-
     packed = snapshot.pack(site, output, links=links)
     tell(f"Packed {output}, {size_text(packed.size)}.", *packed.notes)
 
@@ -47,8 +46,6 @@ def export(site: str, output: Path | None, level: Level | None, release: str | N
 
     Example: wholinks export my-site -o links.tsv.gz
     """
-    from wholinks_build import snapshot
-
     target = sys.stdout.buffer if output in (None, Path("-")) else output
     assert target is not None
     exported = snapshot.export(site, target, level=level, release=release)

@@ -29,11 +29,11 @@ class EvidenceFiles:
     texts: dict[str, NameTable]
 
     @classmethod
-    def open(cls, folder: Path) -> "EvidenceFiles":
+    def open(cls, folder: Path) -> EvidenceFiles:
         records = mapped(folder / RECORDS, np.uint32).reshape(-1, WIDTH)
         return cls(folder, records, {table: NameTable.open(folder / table) for table in TABLES})
 
-    def __reduce__(self) -> tuple[Callable[[Path], "EvidenceFiles"], tuple[Path]]:
+    def __reduce__(self) -> tuple[Callable[[Path], EvidenceFiles], tuple[Path]]:
         return EvidenceFiles.open, (self.folder,)
 
 

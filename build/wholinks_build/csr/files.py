@@ -49,7 +49,7 @@ class Csr:
     ids: Ids
 
     @classmethod
-    def open(cls, folder: Path, direction: Direction) -> "Csr":
+    def open(cls, folder: Path, direction: Direction) -> Csr:
         return cls(mapped(folder / f"{direction}.off", np.int64), mapped(folder / f"{direction}.dat", np.uint32))
 
     @property
@@ -98,7 +98,7 @@ class IndexFiles:
     """From web archives, by id: 1 for a host that was linked to but never captured."""
 
     @classmethod
-    def open(cls, folder: Path) -> "IndexFiles":
+    def open(cls, folder: Path) -> IndexFiles:
         """Map one whole index, also while another is being swapped in."""
         while True:
             described = _read_facts(folder)
@@ -112,7 +112,7 @@ class IndexFiles:
                     return files
 
     @classmethod
-    def _map(cls, folder: Path, facts: Facts) -> "IndexFiles":
+    def _map(cls, folder: Path, facts: Facts) -> IndexFiles:
         hosts, links = facts["hosts"], facts["links"]
 
         def array(name: str, dtype: type[np.generic], count: int) -> NDArray[Any]:
@@ -163,7 +163,7 @@ class IndexFiles:
             rows[:, column] = lists.offsets[1:][ids] - lists.offsets[:-1][ids]
         return rows
 
-    def __reduce__(self) -> tuple[Callable[[Path], "IndexFiles"], tuple[Path]]:
+    def __reduce__(self) -> tuple[Callable[[Path], IndexFiles], tuple[Path]]:
         """A worker elsewhere maps the files for itself."""
         return IndexFiles.open, (self.folder,)
 

@@ -24,18 +24,18 @@ class NameTable:
         self.offsets = frozen(offsets)
 
     @classmethod
-    def of(cls, keys: Iterable[str]) -> "NameTable":
+    def of(cls, keys: Iterable[str]) -> NameTable:
         encoded = [key.encode() for key in keys]
         return cls(
             np.frombuffer(b"".join(encoded), np.uint8), offsets_of(np.array([len(key) for key in encoded], np.int64))
         )
 
     @classmethod
-    def open(cls, stem: Path) -> "NameTable":
+    def open(cls, stem: Path) -> NameTable:
         return cls(mapped(Path(f"{stem}.dat"), np.uint8), mapped(Path(f"{stem}.off"), np.int64))
 
     @classmethod
-    def joined(cls, tables: Sequence["NameTable"]) -> "NameTable":
+    def joined(cls, tables: Sequence[NameTable]) -> NameTable:
         if len(tables) == 1:
             return tables[0]
         return cls(np.concatenate([t.text for t in tables]), offsets_of(np.concatenate([t.lengths for t in tables])))
@@ -59,19 +59,19 @@ class NameTable:
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
 
-    def slice(self, start: int, stop: int) -> "NameTable":
+    def slice(self, start: int, stop: int) -> NameTable:
         return NameTable(self.data, self.offsets[start : stop + 1])
 
-    def copy(self) -> "NameTable":
+    def copy(self) -> NameTable:
         """The same names, free of the file that they were mapped from."""
         return NameTable(self.text.copy(), self.offsets - self.offsets[0])
 
-    def take(self, numbers: NDArray[Any]) -> "NameTable":
+    def take(self, numbers: NDArray[Any]) -> NameTable:
         starts = self.offsets[:-1][numbers]
         return self.cut(self.data, starts, self.offsets[1:][numbers] - starts)
 
     @classmethod
-    def cut(cls, data: Bytes, starts: Offsets, lengths: Offsets) -> "NameTable":
+    def cut(cls, data: Bytes, starts: Offsets, lengths: Offsets) -> NameTable:
         """The pieces of `data` at those places, as a table of their own."""
         return cls(*gather(data, starts, lengths))
 

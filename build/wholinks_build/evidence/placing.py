@@ -23,7 +23,7 @@ class Placing:
     path: Path
 
     @classmethod
-    def of(cls, hosts: NameTable, graph: IndexFiles, rules: list[str], folder: Path) -> "Placing":
+    def of(cls, hosts: NameTable, graph: IndexFiles, rules: list[str], folder: Path) -> Placing:
         """`hosts` are sorted."""
         level = graph.facts["level"]
         ranges = suffix_ranges(hosts, rules) if level == "domain" else None

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from wholinks.format.evidence import COUNTED, HAS_ANCHOR
 from wholinks.names import unicode_form
@@ -104,9 +106,6 @@ def _edited(placings: list[Placing], withheld: Path | None, records: Ids) -> Ids
 
 def _mark_mentions(texts: NameTable, sites: Sequence[str], path: Path) -> None:
     """A byte for each text: whether one of the sites is named in it, as in `/out?to=secret.example`."""
-    import pyarrow as pa  # Slow to import, and only withholding needs it.
-    import pyarrow.compute as pc
-
     # A top-level domain alone is an ordinary word, so it counts only after a label.
     names = [
         _DOT.join(map(re.escape, form.split("."))) if "." in site else f"[a-z0-9-]+{_DOT}{re.escape(form)}"

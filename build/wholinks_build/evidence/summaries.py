@@ -53,7 +53,7 @@ class Pairs:
     @classmethod
     def of(
         cls, evidence: EvidenceFiles, stored: RecordFile, placings: list[Placing], workers: Workers, path: Path
-    ) -> "Pairs":
+    ) -> Pairs:
         rels = evidence.texts["rels"]
         followed = np.array([is_followed(rels[number]) for number in range(len(rels))])
         tasks = [
@@ -65,7 +65,7 @@ class Pairs:
             starts.write(np.zeros(1, np.int64).data)
             for start, stop in spans(len(sizes), _STEP):
                 starts.write((ends := np.cumsum(sizes[start:stop], dtype=np.int64) + done).data)
-                done = ends[-1]
+                done = int(ends[-1])
         return cls(file, stored)
 
     def starts(self) -> Offsets:

@@ -34,7 +34,7 @@ class Totals:
     """A byte for each host: whether the site stores its tallies."""
 
     @classmethod
-    def of(cls, inbound: RecordFile, placing: Placing, workers: Workers, folder: Path) -> "Totals":
+    def of(cls, inbound: RecordFile, placing: Placing, workers: Workers, folder: Path) -> Totals:
         links, graph = inbound.open(), placing.graph
         zeros = partial(zeros_within, workers.task_memory // 4, folder, len(graph.names))
         counts, listed, flags = zeros(np.int64), zeros(np.int64), zeros(np.uint32)

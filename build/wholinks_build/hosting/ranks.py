@@ -7,6 +7,7 @@ import numpy as np
 from wholinks.format.chunks import Cards, Names, require
 from wholinks.format.fields import Field
 from wholinks.provenance import Cut
+from wholinks_build.sources.built.links import numbers_of
 from wholinks_build.work.arrays import Keys
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -51,7 +52,7 @@ class RankCheck:
 
 
 def _joined(fields: Iterable[Field]) -> Keys:
-    return np.concatenate([np.asarray(memoryview(field), np.uint64) for field in fields])  # type: ignore[arg-type]
+    return np.concatenate([numbers_of(field) for field in fields]).view(np.uint64)
 
 
 def _sum_of_hashes(*columns: Keys) -> int:

@@ -90,5 +90,5 @@ class RawGraph:
     """Among them are the earliest and the latest date of any row or capture."""
     captures: dict[str, list[str]] = field(default_factory=dict)
     """With --split-by: the first and the last day of capture in each period."""
-    periods: "dict[str, RawGraph | None]" = field(default_factory=dict)
+    periods: dict[str, RawGraph | None] = field(default_factory=dict)
     """With --split-by, in the place of `parts`: the oldest first, and None for one without links."""

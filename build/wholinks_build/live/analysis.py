@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+lazy import igraph
+lazy import networkx
+lazy from scipy.sparse import csr_array
 
 from wholinks.errors import InputError
 from wholinks.format.layout import Direction
@@ -24,11 +27,6 @@ from wholinks_build.ranking.sweeps import BlockedGraph, open_graph
 from wholinks_build.work.arrays import Ids, Offsets
 from wholinks_build.work.workers import start_workers
 
-if TYPE_CHECKING:
-    import igraph
-    import networkx
-    from scipy.sparse import csr_array
-
 TOLERANCE, MAX_ROUNDS = DEFAULT_STOP.tolerance, DEFAULT_STOP.max_rounds
 _LARGEST_INT32 = np.iinfo(np.int32).max
 _EXACT_COUNTS = 2**53
@@ -43,7 +41,7 @@ class Analysis(Questions):
     _jobs: int | None
     _scratch: Path
 
-    def matrix(self, transpose: bool = False, dtype: DTypeLike = np.float64) -> "csr_array[Any]":
+    def matrix(self, transpose: bool = False, dtype: DTypeLike = np.float64) -> csr_array[Any]:
         """The adjacency matrix: row `i` has a 1 for each host that `i` links to, or with `transpose` each linker.
 
         Below 2**31 links its `indices` are the mapped file, read-only. Only the ones and the offsets take memory.
@@ -54,7 +52,7 @@ class Analysis(Questions):
         ones.fill(1)
         return _sparse(csr, ones)
 
-    def transition_matrix(self) -> "csr_array[np.float64]":
+    def transition_matrix(self) -> csr_array[np.float64]:
         """The chance of a step from the row's host to the column's. A host that links nowhere has an empty row."""
         csr = self._whole("out")
         with self._graph(csr) as graph:
@@ -89,20 +87,16 @@ class Analysis(Questions):
             whole_numbers[:] = counts
             return whole_numbers
 
-    def to_networkx(self, hosts: Hosts | None = None) -> "networkx.DiGraph[str]":
+    def to_networkx(self, hosts: Hosts | None = None) -> networkx.DiGraph[str]:
         """Those hosts, by name, and the links among them. NetworkX must be installed."""
-        import networkx
-
         names, links = self._subgraph(hosts)
         graph: networkx.DiGraph[str] = networkx.DiGraph()
         graph.add_nodes_from(names)
         graph.add_edges_from((names[source], names[target]) for source, target in links.tolist())
         return graph
 
-    def to_igraph(self, hosts: Hosts | None = None) -> "igraph.Graph":
+    def to_igraph(self, hosts: Hosts | None = None) -> igraph.Graph:
         """Those hosts in id order, each with its `name`, and the links among them. igraph must be installed."""
-        import igraph
-
         names, links = self._subgraph(hosts)
         return igraph.Graph(len(names), links.tolist(), directed=True, vertex_attrs={"name": names})
 
@@ -200,9 +194,7 @@ def _warned(scores: Scores) -> Scores:
     return scores
 
 
-def _sparse(csr: Csr, values: NDArray[Any]) -> "csr_array[Any]":
-    from scipy.sparse import csr_array
-
+def _sparse(csr: Csr, values: NDArray[Any]) -> csr_array[Any]:
     # SciPy wants one signed type for both. Its constructor would copy a view of a file, so the parts are set after.
     narrow = max(csr.hosts, len(csr.ids)) <= _LARGEST_INT32
     matrix: Any = csr_array((csr.hosts, csr.hosts), dtype=values.dtype)

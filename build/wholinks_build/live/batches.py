@@ -26,7 +26,7 @@ class Lists:
     ids: Ids
 
     @classmethod
-    def of_keys(cls, keys: Keys, rows: int) -> "Lists":
+    def of_keys(cls, keys: Keys, rows: int) -> Lists:
         firsts = np.arange(rows + 1, dtype=np.uint64) << _HALF
         return cls(keys.searchsorted(firsts), keys.astype(np.uint32))
 

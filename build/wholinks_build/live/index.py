@@ -18,6 +18,7 @@ from wholinks_build.live.links import Links
 from wholinks_build.live.lookups import State, paired
 from wholinks_build.work.sizes import parse_size
 from wholinks_build.work.workers import start_workers
+lazy from wholinks_build.live.compaction import compact
 
 MAX_CHANGES = 50_000_000
 _MOST_IDS = 2**32 - 1
@@ -125,8 +126,6 @@ class Index(Analysis):
         was opened, the changes are applied on top of its result. If this fails, the changes are still here.
         """
         # Imported here, so that reading an index does not load the builder.
-        from wholinks_build.live.compaction import compact
-
         with start_workers(self._memory, self._jobs) as workers:
             files = compact(self._state, workers, rank_by)
         self._warn_if_unsaved.detach()

@@ -31,7 +31,7 @@ class State:
     links: Links
 
     @classmethod
-    def of(cls, files: IndexFiles, capacity: int) -> "State":
+    def of(cls, files: IndexFiles, capacity: int) -> State:
         return cls(files, HostTable(files), Links(files, capacity))
 
     def verify(self) -> None:

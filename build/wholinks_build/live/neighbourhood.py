@@ -1,6 +1,6 @@
 """Mutual links, two hops and subgraphs, for a batch of hosts at once."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,8 @@ from wholinks_build.live.batches import Lists, among, pack, run_starts
 from wholinks_build.live.links import Links
 from wholinks_build.work.arrays import Ids, Offsets, offsets_of
 
-Found = TypeVar("Found", Ids, Lists)
 
-
-class TwoHops(NamedTuple, Generic[Found]):
+class TwoHops[Found: (Ids, Lists)](NamedTuple):
     ids: Found
     """The hosts that are two links away and no nearer."""
     skipped: Found

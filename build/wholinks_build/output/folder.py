@@ -53,14 +53,14 @@ class Ledger:
         return compact({**fields, "checksum": crc32(compact(fields).encode())}).encode()
 
     @classmethod
-    def parse(cls, text: bytes, where: object) -> "Ledger":
+    def parse(cls, text: bytes, where: object) -> Ledger:
         try:
             found = json.loads(text)
             ledger = cls(set(found["current"]), set(found["retired"]), dict(found["crc32"]))
             names_are_plain = all(map(is_plain_name, ledger.ours | ledger.checksums.keys()))
             if not names_are_plain or json.loads(ledger.dump()) != found:
                 raise ValueError
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             raise DataError(
                 f"{where} is damaged, so it is not known which files are the site's. Start in a new folder."
             ) from None

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from wholinks.fetch.query import together
 from wholinks.format.manifest import Release, data_files, has_evidence
@@ -24,8 +23,6 @@ from wholinks_build.sources.built.backlinks import read_backlinks
 from wholinks_build.sources.built.site import read_site
 from wholinks_build.work.stages import Stages
 from wholinks_build.work.workers import Workers
-
-T = TypeVar("T")
 
 # The estimate of a graph's size is rough, so only what is over a host's limit by this factor is refused on it.
 _ESTIMATE_MARGIN = 1.5
@@ -111,7 +108,7 @@ class ReleaseWriter:
     def files_of(self, releases: list[Release]) -> dict[str, Path]:
         return {name: self.staged[name] for name in data_files(releases) if name in self.staged}
 
-    def _stage(self, stages: Stages, name: str, write: Callable[[Path], T]) -> T:
+    def _stage[T](self, stages: Stages, name: str, write: Callable[[Path], T]) -> T:
         result = stages.run(name, write)
         folder = stages.folder / name
         self.staged |= {path.relative_to(folder).as_posix(): path for path in folder.glob("data/*/*/*")}

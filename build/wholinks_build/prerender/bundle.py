@@ -2,16 +2,12 @@
 
 import gzip
 import hashlib
-import importlib.util
 import io
-import marshal
-import sys
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
 _NOT_FOR_BROWSERS = ("commands", "drivers", "client.py", "reader.py")
-_UNCHECKED_HASH_HEADER = (1).to_bytes(4, "little") + bytes(8)
 
 
 def reader_sources(package: Path) -> dict[str, bytes]:
@@ -48,12 +44,5 @@ def archive(files: Mapping[str, bytes]) -> bytes:
 
 
 def reader_archive(sources: Mapping[str, bytes]) -> bytes:
-    """Only Python 3.14 can write Pyodide's bytecode. Under another, Pyodide compiles the sources at each start."""
-    if sys.version_info[:2] == (3, 14):
-        sources = {name + "c": _compiled(name, source) for name, source in sources.items()}
+    """Of plain sources, which Pyodide compiles at each start. The package build makes one of bytecode."""
     return gzip.compress(archive(sources), mtime=0)
-
-
-def _compiled(name: str, source: bytes) -> bytes:
-    code = compile(source, name, "exec", dont_inherit=True, optimize=2)
-    return importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH_HEADER + marshal.dumps(code)

@@ -44,7 +44,7 @@ class Templates:
         )
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "Templates":
+    def in_folder(cls, folder: Path) -> Templates:
         """Those that replace ours, and all that they include."""
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder of templates.")
@@ -70,7 +70,7 @@ class Templates:
         return cls(own, [name for name in visible if name not in own])
 
     @classmethod
-    def kept(cls, digest: str, site: object) -> "Templates":
+    def kept(cls, digest: str, site: object) -> Templates:
         """Those that this user gave to an earlier build."""
         with suppress(OSError, ValueError):
             templates = cls(json.loads(_copy_of(digest).read_bytes()))

@@ -60,7 +60,7 @@ def _sample(hosts: Ids, count: int) -> Ids:
     cuts = np.arange(count + 1) * len(hosts) // count
     # Unlike a Generator's methods, the raw stream is the same in every NumPy.
     draws = (np.random.PCG64(0).random_raw(count) >> np.uint64(1)).astype(np.int64)
-    return hosts.take(cuts[:-1] + draws % np.diff(cuts))
+    return np.asarray(hosts.take(cuts[:-1] + draws % np.diff(cuts)))
 
 
 class _Search:

@@ -33,7 +33,7 @@ class Scores:
         return self.values[ids]
 
     @classmethod
-    def iterated(cls, values: Vector, name: str, converged: bool) -> "Scores":
+    def iterated(cls, values: Vector, name: str, converged: bool) -> Scores:
         return cls(values, name if converged else f"{name} (not converged)", converged)
 
 

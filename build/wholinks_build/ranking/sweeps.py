@@ -8,18 +8,15 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wholinks_build.csr.files import Csr
 from wholinks_build.ranking.result import Scores, Vector
-from wholinks_build.work.arrays import Ids, Offsets, Scalar, frozen, zeros_within
+from wholinks_build.work.arrays import Ids, Offsets, frozen, zeros_within
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
-
-Result = TypeVar("Result")
 
 BLOCK_HOSTS = 1 << 16
 BLOCK_LINKS = 1 << 20
@@ -57,7 +54,7 @@ class BlockedGraph:
         self.spare_memory = memory
         self._threads, self._scratch = threads, scratch
 
-    def zeros(self, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+    def zeros[Scalar: np.generic](self, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
         """In memory while the budget lasts, then in a file. Ask first for those that are read at random."""
         array = zeros_within(self.spare_memory, self._scratch, count, dtype)
         if array.flags.owndata:
@@ -68,7 +65,7 @@ class BlockedGraph:
     def _release(self, size: int) -> None:
         self.spare_memory += size
 
-    def each(self, rows: Rows, task: Callable[[slice], Result]) -> list[Result]:
+    def each[Result](self, rows: Rows, task: Callable[[slice], Result]) -> list[Result]:
         """The task's result for each block, in order."""
         if len(rows.blocks) > 1:
             return list(self._threads.map(task, rows.blocks))

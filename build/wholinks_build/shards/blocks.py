@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wholinks.format.layout import DIRECTIONS, HEAD, Kind
 from wholinks_build.csr.files import IN_DEGREE, OUT_DEGREE, RANK, IndexFiles
@@ -105,7 +107,8 @@ def _code_blocks(
 def _code_names(index: IndexFiles, packer: Packer, bounds: Offsets) -> list[bytes]:
     start, stop = int(bounds[0]), int(bounds[-1])
     column = partial(Column.cut_at, bounds=bounds - start)
-    ranks, nothing = index.ranks[start:stop], np.zeros(stop - start, np.uint8)
+    ranks = index.ranks[start:stop]
+    nothing: NDArray[Any] = np.zeros(stop - start, np.uint8)
     inward, outward = (lists.degrees(start, stop).astype(np.uint32) for lists in (index.inbound, index.outbound))
     in_missing = out_missing = skipped = nothing
     if index.whole is not None:

@@ -34,7 +34,7 @@ class CardLayout:
     """Chunks that are padded to one stride. 1 means no padding."""
 
     @classmethod
-    def of(cls, hosts: int, name_bytes: int) -> "CardLayout":
+    def of(cls, hosts: int, name_bytes: int) -> CardLayout:
         """A page reads 50 chunks, so they are smaller where names are long or padding adds to them."""
         if hosts <= SMALL_GRAPH:
             size = _CHUNK_HOSTS_IF_SMALL

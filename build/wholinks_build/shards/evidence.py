@@ -53,7 +53,7 @@ class Evidence:
     @classmethod
     def of(
         cls, files: EvidenceFiles, graphs: list[IndexFiles], rules: list[str], workers: Workers, folder: Path
-    ) -> "Evidence":
+    ) -> Evidence:
         placings = [Placing.of(files.texts["hosts"], graph, rules, folder) for graph in graphs]
         pairs = Pairs.of(
             files, stored_backlinks(files, workers, folder / "stored"), placings, workers, folder / "pairs"

@@ -34,7 +34,7 @@ class Column:
     """How many of its last byte planes end a zstd block. With 0 it shares one with the next field."""
 
     @classmethod
-    def cut_at(cls, values: NDArray[Any], bounds: Offsets, blocks: int = 0) -> "Column":
+    def cut_at(cls, values: NDArray[Any], bounds: Offsets, blocks: int = 0) -> Column:
         return cls(values, bounds[:-1], bounds[1:], blocks)
 
     @property

@@ -17,7 +17,7 @@ class Frames:
     bounds: Offsets
 
     @classmethod
-    def of(cls, frames: list[bytes]) -> "Frames":
+    def of(cls, frames: list[bytes]) -> Frames:
         return cls(b"".join(frames), offsets_of(np.array([len(frame) for frame in frames if frame], np.int64)))
 
 

@@ -32,7 +32,7 @@ class Dated:
     ends: NDArray[np.int16]
 
     @classmethod
-    def of(cls, firsts: Dates, lasts: Dates, options: SourceOptions) -> "Dated":
+    def of(cls, firsts: Dates, lasts: Dates, options: SourceOptions) -> Dated:
         """Without --split-by, every row that counts is in the period 0."""
         firsts, lasts = np.where(firsts, firsts, lasts), np.where(lasts, lasts, firsts)
         undated = firsts == 0

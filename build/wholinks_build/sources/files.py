@@ -19,6 +19,7 @@ from wholinks_build.sources.tally import COARSE_DATE, WITHIN_ONE_HOST
 from wholinks_build.work.files import write_whole
 from wholinks_build.work.stages import file_version, key_of
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.sources.archives.collection import read_archives
 
 
 def read_files(
@@ -50,8 +51,6 @@ def read_files(
             if found.lists and options.date_option and not options.split_by:
                 keep_dates(graph, options, workers, folder)
             if found.archives:
-                from wholinks_build.sources.archives.collection import read_archives
-
                 read_archives(found, options, workers, folder, cache, graph)
                 offers += ["pages", "anchors", "kinds", "rel", "dates"]
             graph.provenance["sources"] = [described for source in sources if (described := source.result())]

@@ -30,6 +30,8 @@ from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
 from wholinks_build.work.stages import Stages, file_version, key_of
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
+lazy from wholinks_build.sources.files import read_files
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Sources:
     site_names: list[str] = field(default_factory=list)
 
     @classmethod
-    def sort_out(cls, given: Sequence[str], wanted: Wanted, output: Path) -> "Sources":
+    def sort_out(cls, given: Sequence[str], wanted: Wanted, output: Path) -> Sources:
         """Downloads what is to be downloaded, and reads no more of the rest than it takes to tell them apart."""
         if not given:
             raise InputError("Give at least one source.")
@@ -116,8 +118,6 @@ class Sources:
             *(partial(_read_site, site, options.evidence, workers) for site in self.sites),
         ]
         if self.files:
-            from wholinks_build.sources.files import read_files  # Common Crawl needs none of its libraries.
-
             # A cluster's workers do not share this user's cache.
             cache = self.wanted.cache or (None if self.wanted.on_a_cluster else user_cache() / "archives")
             readers.append(partial(read_files, self.files, options, workers, cache=cache, allow_empty=bool(readers)))
@@ -163,8 +163,6 @@ def _is_site(path: Path) -> bool:
 
 
 def _fetched(text: str, wanted: Wanted, output: Path) -> Path:
-    from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
-
     if wanted.on_a_cluster and not wanted.cache:
         raise InputError("A cluster's workers must see the downloads. Give --cache FOLDER, on the storage they share.")
     cache = wanted.cache or user_cache() / "commoncrawl"

@@ -15,6 +15,7 @@ from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.periods import MOST_PERIODS, date_in_words, days_of, period_name
 from wholinks_build.work.arrays import mapped, save, spans
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.evidence.batches import deal_batches
 
 _STEP = 1 << 17
 _SOURCE, _TARGET, _RATING, _FIRST, _LAST = range(DATED_ROW)
@@ -82,8 +83,6 @@ def _deal(graph: RawGraph, options: SourceOptions, workers: Workers) -> list[_De
 def _backlinks(graph: RawGraph, options: SourceOptions, folder: Path) -> dict[int, Path]:
     if not graph.backlinks:
         return {}
-    from wholinks_build.evidence.batches import deal_batches  # Nothing else here needs Arrow.
-
     return deal_batches(graph.backlinks, lambda firsts, lasts: Dated.of(firsts, lasts, options).by_period(), folder)
 
 

@@ -4,7 +4,7 @@ import mmap
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,16 @@ Ids = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
 # Stored as uint64 and read as int64, since mixing signed and unsigned 64-bit numbers gives floats.
 Offsets = NDArray[np.int64]
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
-def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
+def frozen[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """A read-only view. Kernels are compiled once for it and for mapped files alike."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
-def mapped(path: Path, dtype: type[Scalar]) -> NDArray[Scalar]:
+def mapped[Scalar: np.generic](path: Path, dtype: type[Scalar]) -> NDArray[Scalar]:
     """The file as a read-only array. It stays valid when the file is replaced or deleted."""
     with path.open("rb") as file:
         empty = os.fstat(file.fileno()).st_size == 0
@@ -36,7 +35,7 @@ def save(path: Path, array: NDArray[Any]) -> None:
     path.write_bytes(np.ascontiguousarray(array).data)
 
 
-def zeros_within(memory: int, folder: Path, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+def zeros_within[Scalar: np.generic](memory: int, folder: Path, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
     """Zeros in memory if they take at most `memory` bytes, or else in a nameless file in `folder`."""
     size = count * np.dtype(dtype).itemsize
     if size <= memory:

@@ -1,12 +1,9 @@
 """Work in pieces of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def in_batches(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+def in_batches[T](items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
     """The items in order. A batch ends with the item that brings its size to `enough`."""
     batch, size = [], 0
     for item in items:

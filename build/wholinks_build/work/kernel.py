@@ -1,13 +1,11 @@
 """Loops that run once a link or once a host are Python functions compiled by Numba."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and keep the result on disk. A kernel frees the GIL and checks no bounds."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wholinks_build.work.arrays import Offsets, Scalar, frozen, offsets_of
+from wholinks_build.work.arrays import Offsets, frozen, offsets_of
 from wholinks_build.work.kernel import kernel
 
 
-def gather(values: NDArray[Scalar], starts: Offsets, lengths: Offsets) -> tuple[NDArray[Scalar], Offsets]:
+def gather[Scalar: np.generic](
+    values: NDArray[Scalar], starts: Offsets, lengths: Offsets
+) -> tuple[NDArray[Scalar], Offsets]:
     """The pieces, and where each starts among them. Every piece must lie within `values`."""
     offsets = offsets_of(lengths)
     pieces = np.empty(offsets[-1], values.dtype)

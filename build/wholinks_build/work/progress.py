@@ -3,14 +3,12 @@
 import sys
 import threading
 from collections.abc import Callable
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 
-
-def progress(label: str, total: float | None) -> "tqdm[NoReturn]":
+def progress(label: str, total: float | None) -> tqdm[NoReturn]:
     """A bar with the time left. Quick stages show none, and a log gets a line now and then."""
     terminal = sys.stderr.isatty()
     return tqdm(
@@ -36,7 +34,7 @@ def say(message: str) -> None:
 _task = threading.local()
 
 
-def counted(bar: "tqdm[NoReturn]", task: Callable[[], T]) -> T:
+def counted[T](bar: tqdm[NoReturn], task: Callable[[], T]) -> T:
     """Run one of the bar's tasks on this thread. It may `report` how far it is."""
     _task.bar, _task.done = bar, 0.0
     try:

@@ -7,14 +7,11 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from wholinks.errors import InputError
 from wholinks_build.work.files import write_whole
 from wholinks_build.work.folders import scratch_folder
 from wholinks_build.work.progress import say
-
-T = TypeVar("T")
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
@@ -39,7 +36,7 @@ class Stages:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
-    def run(self, name: str, stage: Callable[[Path], T]) -> T:
+    def run[T](self, name: str, stage: Callable[[Path], T]) -> T:
         """The result of `stage`, which is given an empty folder. If an earlier run finished it, it does not run."""
         done = self.folder / f"{name}.done"
         if done.exists():
@@ -60,7 +57,7 @@ class Stages:
         for done in (self.folder / name).glob("*.done"):
             self.within(name).discard(done.stem)
 
-    def within(self, name: str, *depends_on: object) -> "Stages":
+    def within(self, name: str, *depends_on: object) -> Stages:
         """A group of stages. `depends_on` is all that they depend on besides the job."""
         return Stages(self.folder / (f"{name}-{key_of(*depends_on)}" if depends_on else name))
 

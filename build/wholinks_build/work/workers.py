@@ -11,15 +11,12 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from wholinks.errors import InputError
 from wholinks_build.work.progress import counted, progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 DEFAULT_MEMORY = 4_000_000_000
 # What Python, NumPy, Arrow and Numba's compiler take before any work.
@@ -36,7 +33,9 @@ class Workers:
     task_memory: int
     """Bytes that one task may hold, with its result. `jobs + 1` such shares make the budget."""
 
-    def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
+    def map[Item, Result](
+        self, task: Callable[[Item], Result], items: Sequence[Item], label: str = ""
+    ) -> Iterator[Result]:
         """The results in order, with few enough under way that waiting ones stay within the budget."""
         return self._in_order([partial(task, item) for item in items], label, 2 * self.jobs + 1)
 
@@ -44,7 +43,7 @@ class Workers:
         """Unlike tasks, with small results. A long one holds up none of the others."""
         return list(self._in_order(tasks, label, len(tasks)))
 
-    def _in_order(self, tasks: Sequence[Callable[[], Result]], label: str, ahead: int) -> Iterator[Result]:
+    def _in_order[Result](self, tasks: Sequence[Callable[[], Result]], label: str, ahead: int) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
         waiting, is_local = deque(tasks), isinstance(self.executor, ThreadPoolExecutor)
         # The margin keeps rounding from taking the bar past its end.

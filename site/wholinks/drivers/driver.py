@@ -4,7 +4,7 @@ import gc
 import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from wholinks.fetch.places import is_url
 from wholinks.fetch.protocol import Reply, Request
@@ -12,7 +12,6 @@ from wholinks.fetch.protocol import Reply, Request
 if TYPE_CHECKING:
     from wholinks.drivers.http import HttpClient
 
-T = TypeVar("T")
 # From a file's name in the site, an offset and a length or None, to those bytes. None if there is no such file.
 ReadFile = Callable[[str, int, int | None], bytes | None]
 
@@ -23,7 +22,7 @@ class Driver:
     def __init__(self) -> None:
         self._http: HttpClient | None = None
 
-    def run(self, plan: Generator[Any, list[Reply], T], write: Callable[[str], object] = len) -> T:
+    def run[T](self, plan: Generator[Any, list[Reply], T], write: Callable[[str], object] = len) -> T:
         """A plan yields requests. An export also yields text, which goes to `write`."""
         try:
             step = next(plan)
@@ -79,7 +78,7 @@ def _read_file(request: Request) -> Reply:
                 return Reply(200, file.read(min(request.most + 1, os.fstat(file.fileno()).st_size)))
             file.seek(request.offset)
             return Reply(206, file.read(request.length))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return Reply(404)
     except OSError as error:
         return Reply(0, failure=error.strerror or str(error))

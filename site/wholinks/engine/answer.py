@@ -43,7 +43,7 @@ class HostFacts(NamedTuple):
     captured: bool
 
     @classmethod
-    def of(cls, host: Host, level: Level) -> "HostFacts":
+    def of(cls, host: Host, level: Level) -> HostFacts:
         return cls(host.name, level, host.rank, host.degree("in"), host.degree("out"), host.captured)
 
 

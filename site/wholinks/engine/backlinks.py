@@ -53,7 +53,7 @@ class Scan:
         """Of the links that have been reached."""
 
     @classmethod
-    def begin(cls, inquiry: Inquiry, links: Links, only_listed: bool, among: list[int] | None = None) -> Query["Scan"]:
+    def begin(cls, inquiry: Inquiry, links: Links, only_listed: bool, among: list[int] | None = None) -> Query[Scan]:
         """`among` stands in for the subject's neighbours."""
 
         def neighbours() -> Query[Feed[list[int]]]:

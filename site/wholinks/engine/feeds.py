@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from wholinks.fetch.query import Query, both, ready, together
 from wholinks.graph.graph import Graph
 from wholinks.graph.neighbours import NeighbourList
 from wholinks.graph.rows import Rows
 
-Batch = TypeVar("Batch", list[int], Rows)
 # The values of one more column, for those positions.
 Detail = Callable[[Sequence[int]], Query[list[Any]]]
 
@@ -19,7 +18,7 @@ Details = Callable[[Sequence[int]], Query[dict[str, list[Any]]]]
 _SKIPPED_AT_ONCE = 1 << 18
 
 
-class Feed(ABC, Generic[Batch]):
+class Feed[Batch: (list[int], Rows)](ABC):
     total: int | None = None
     """How many items it gives in all, once that is known."""
     in_window = False
@@ -63,7 +62,7 @@ class Stretch(Feed[list[int]]):
         return ready(None)
 
 
-class Batched(Feed[Batch]):
+class Batched[Batch: (list[int], Rows)](Feed[Batch]):
     """A feed that works out a batch at a time. `_work` sets `ended` with the last."""
 
     def __init__(self, nothing: Batch) -> None:
@@ -92,7 +91,7 @@ class Batched(Feed[Batch]):
         return taken
 
 
-class Listed(Feed[Batch]):
+class Listed[Batch: (list[int], Rows)](Feed[Batch]):
     """Items that are all at hand."""
 
     def __init__(self, items: Batch) -> None:

@@ -43,10 +43,10 @@ class Inquiry:
     as_sites: bool
     """Each stands for its site, so a leading `www.` is dropped."""
     window: Window
-    subjects: "list[Subject]" = field(default_factory=list)
+    subjects: list[Subject] = field(default_factory=list)
 
     @classmethod
-    def begin(cls, release: OpenRelease, question: Question) -> Query["Inquiry"]:
+    def begin(cls, release: OpenRelease, question: Question) -> Query[Inquiry]:
         level, joins, as_sites = question.level, question.subdomains, False
         has_both = len(release.graphs) > 1
         if question.kind.compares_sites and not joins and level != "host" and "host" in release.graphs:

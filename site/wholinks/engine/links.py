@@ -58,7 +58,7 @@ class Links:
     hosts: list[HostEvidence]
 
     @classmethod
-    def of(cls, inquiry: Inquiry, direction: Direction) -> Query["Links"]:
+    def of(cls, inquiry: Inquiry, direction: Direction) -> Query[Links]:
         (subject,), evidence = inquiry.subjects, inquiry.graph.evidence
         if evidence is None:
             raise no_evidence(inquiry)

@@ -53,8 +53,8 @@ class Kind:
     help: str
     example: str
     """The arguments of a command, after its site."""
-    rows: "Callable[[Inquiry], Query[Feed[Rows]]]"
-    headline: "Callable[[Answer], str]"
+    rows: Callable[[Inquiry], Query[Feed[Rows]]]
+    headline: Callable[[Answer], str]
     usage: str = "HOST"
     hosts: tuple[int, int] | None = (1, 1)
     """The fewest and the most that it takes. None takes any lines, which `rows` reads for itself."""
@@ -77,17 +77,17 @@ class Kind:
     """Its answer has a map, which is of the best rows whatever the page, and has file formats of its own."""
     spans_releases: bool = False
     """It finds its own subjects in every release."""
-    is_short: "Callable[[Question], bool]" = lambda question: False
+    is_short: Callable[[Question], bool] = lambda question: False
     """Whether its rows are so few that a table shows them all."""
     first_may_be_unknown: bool = False
     may_repeat_hosts: bool = False
-    reads_heads_only: "Callable[[Question], bool]" = lambda question: False
+    reads_heads_only: Callable[[Question], bool] = lambda question: False
     """Whether a first page needs only the start of one list."""
     can_answer: Callable[[OpenRelease, Level, str], bool] = lambda release, level, host: True
     """False where the manifest alone shows that it could tell nothing of that host. The page then offers no tab."""
-    status: "Callable[[Answer], int]" = lambda answer: 0
+    status: Callable[[Answer], int] = lambda answer: 0
     """Of its command."""
-    verdict: "Callable[[Answer], dict[str, Any]] | None" = None
+    verdict: Callable[[Answer], dict[str, Any]] | None = None
     """For a question whose answer is yes or no: the JSON that its command prints in the place of rows."""
 
     @property
@@ -105,7 +105,7 @@ class Kind:
             return LIMIT._replace(help="Give at most N rows.  [default: all]")
         return ORDER_WITHOUT_COUNT if option is ORDER and not self.reads_evidence else option
 
-    def ask(self, hosts: Iterable[str], **given: Any) -> "Question":
+    def ask(self, hosts: Iterable[str], **given: Any) -> Question:
         """The keywords are its options. None stands for the default."""
         defaults = {option.name: option.default for option in (*COMMON, *self.options)}
         given = {name: value for name, value in given.items() if value is not None and value != defaults.get(name)}
@@ -156,7 +156,7 @@ class Question:
         """Whether a filter looks at the evidence."""
         return any(self.own[option.name] for option in self.kind.own_options if option.needs_evidence)
 
-    def checked(self) -> "Question":
+    def checked(self) -> Question:
         """The question with its names made plain. Raises `InputError`, with the fix, if it makes no sense."""
         for option in self.kind.options:
             value = getattr(self, option.name) if option in COMMON else self.own[option.name]

@@ -14,7 +14,7 @@ class Side(NamedTuple):
     without: frozenset[int] = frozenset()
 
     @classmethod
-    def of(cls, lists: list[NeighbourList], own: frozenset[int]) -> "Side":
+    def of(cls, lists: list[NeighbourList], own: frozenset[int]) -> Side:
         """`own` are the hosts whose lists they are. Links among those do not count."""
         if len(lists) == 1:
             return cls(lists)
@@ -23,7 +23,7 @@ class Side(NamedTuple):
         return cls([NeighbourList(sorted(short - own)), *long], own if long else frozenset())
 
     @classmethod
-    def at_hand(cls, ascending: Sequence[int]) -> "Side":
+    def at_hand(cls, ascending: Sequence[int]) -> Side:
         return cls([NeighbourList(ascending)])
 
     @property

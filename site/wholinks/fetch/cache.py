@@ -1,12 +1,7 @@
 """A cache that forgets what was used longest ago."""
 
-from typing import Generic, TypeVar
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-
-
-class Cache(Generic[Key, Value]):
+class Cache[Key, Value]:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         # Two generations make a hit one dictionary look-up. The older is dropped whole.

@@ -3,7 +3,7 @@
 from binascii import crc32
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from wholinks.errors import DataError
 from wholinks.fetch.cache import Cache
@@ -15,8 +15,6 @@ from wholinks.fetch.replies import Fault, GoneError, Retries, fault_in, wrong_co
 from wholinks.format.chunks import decode
 from wholinks.format.fields import DamagedChunkError, open_frame, open_frames
 from wholinks.format.manifest import DataFile
-
-T = TypeVar("T")
 
 _LARGEST_ROUND = 64 << 20
 _RANGE_TRIES = 2
@@ -62,7 +60,7 @@ class Fetcher:
         self._files: Cache[str, bytes] = Cache(file_cache)
         self._pinned: dict[str, bytes | None] = {}
 
-    def run(self, query: Query[T]) -> Plan[T]:
+    def run[T](self, query: Query[T]) -> Plan[T]:
         try:
             wanted = next(query)
             while True:
@@ -79,7 +77,7 @@ class Fetcher:
     def unpin(self) -> None:
         self._pinned.clear()
 
-    def read(self, request: Request, where: str, parse: Callable[[bytes], T]) -> Plan[T]:
+    def read[T](self, request: Request, where: str, parse: Callable[[bytes], T]) -> Plan[T]:
         """Bytes that no manifest describes. `parse` raises `DataError` for wrong ones, which are asked for again."""
         retries = Retries()
         while True:

@@ -1,9 +1,7 @@
 """What passes between the reader and a driver. A plan yields requests; one batch of them is one round."""
 
 from collections.abc import Generator, Mapping
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 TIMED_OUT = "timed out"
 
@@ -34,4 +32,4 @@ class Reply(NamedTuple):
     """With status 0: `TIMED_OUT`, or what else went wrong."""
 
 
-Plan = Generator[list[Request], list[Reply], T]
+type Plan[T] = Generator[list[Request], list[Reply], T]

@@ -3,13 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterable
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from wholinks.fetch.places import Place
 from wholinks.format.chunks import require
 from wholinks.format.manifest import Build, DataFile, stream_files
-
-T = TypeVar("T")
 
 
 class Stream:
@@ -43,10 +41,10 @@ class Chunk(NamedTuple):
     """These bytes are a run of chunks that may be wanted next. Each goes to the cache, under its own stamp."""
 
 
-Query = Generator[list[Chunk], list[Any], T]
+type Query[T] = Generator[list[Chunk], list[Any], T]
 
 
-def together(queries: Iterable[Query[T]]) -> Query[list[T]]:
+def together[T](queries: Iterable[Query[T]]) -> Query[list[T]]:
     """Run queries side by side, so that they share their rounds."""
     running: list[tuple[int, Query[T], Any]] = [(number, query, None) for number, query in enumerate(queries)]
     results: list[Any] = [None] * len(running)
@@ -72,7 +70,7 @@ def both(first: Query[Any], second: Query[Any]) -> Query[tuple[Any, Any]]:
     return one, two
 
 
-def ready(value: T) -> Query[T]:
+def ready[T](value: T) -> Query[T]:
     """A query that needs no chunk."""
     yield from ()
     return value

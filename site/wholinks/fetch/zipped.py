@@ -50,7 +50,7 @@ def open_zip(fetcher: Fetcher, location: str) -> Plan[Place]:
         end = int(contents["size"]) - _END_RECORD
         if not all(0 <= offset <= offset + length <= end < 1 << 62 for offset, length in [(0, 0), *members.values()]):
             raise ValueError
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError:
         raise DataError(f"{location} is damaged: its table of contents is malformed.") from None
     if not (yield from read_part(fetcher, location, end, _END_RECORD)).startswith(b"PK\5\6"):
         raise DataError(f"{location} is damaged: it does not end where its table of contents says.")

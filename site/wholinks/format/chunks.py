@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from operator import add
-from typing import TypeVar
 
 from wholinks.format.fields import DamagedChunkError, Field, read_fields
 from wholinks.format.layout import HEAD, Direction, tail_chunks
-
-Decoded = TypeVar("Decoded")
 
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
 _MOST_LINES = 1 << 16
@@ -19,7 +16,7 @@ _TOKENS = [(bits, (1 << bits) - 1, top << bits) for top, bits in zip(_TOKEN_TOPS
 _BITS_TABLE = _TOKEN_BITS.ljust(256, b"\0")
 
 
-def decode(content: bytes, kind: Callable[..., Decoded]) -> Decoded:
+def decode[Decoded](content: bytes, kind: Callable[..., Decoded]) -> Decoded:
     try:
         return kind(*read_fields(content))
     except (TypeError, ValueError) as error:
@@ -108,8 +105,8 @@ class Leaf:
         """Of each block's first chunk in the stream. The tails of its lists follow their heads."""
         self.addresses = {
             "names": starts(names),
-            "in": starts(map(add, in_heads, in_tails)),
-            "out": starts(map(add, out_heads, out_tails)),
+            "in": starts(map(add, in_heads, in_tails, strict=True)),
+            "out": starts(map(add, out_heads, out_tails, strict=True)),
         }
 
 

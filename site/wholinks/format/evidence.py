@@ -217,7 +217,9 @@ class Tallies:
 
     def rows(self) -> list[tuple[str, str, int, int]]:
         """The text, its host's prefix, and the numbers of hosts and of backlinks."""
-        return list(zip(self._texts, self._prefixes, self._hosts, map(add, self._hosts, self._more), strict=True))
+        return list(
+            zip(self._texts, self._prefixes, self._hosts, map(add, self._hosts, self._more, strict=True), strict=True)
+        )
 
 
 class UrlTallies(Tallies):

@@ -28,7 +28,7 @@ class Block:
         require(self.first_id < root.first_ids[-1], "the directory lists too many hosts")
         self.heads: dict[Direction, Heads] = {}
 
-    def load(self, directions: Sequence[Direction], tails: bool = False) -> Query["Block"]:
+    def load(self, directions: Sequence[Direction], tails: bool = False) -> Query[Block]:
         """Read the names and the heads in `directions`. `tails` says that more than a first page may be wanted."""
         linked = [direction for direction in directions if self._leaf.sizes[direction][self._slot]]
         wanted = [self._chunk("names", Kind.NAMES, Names), *[self._chunk(side, HEADS[side], Heads) for side in linked]]
@@ -52,11 +52,11 @@ class Block:
         start = self._address(direction, self._slot) + self._leaf.sizes[direction][self._slot]
         return start, self._address(direction, self._slot + 1)
 
-    def find(self, key: str) -> "Host | None":
+    def find(self, key: str) -> Host | None:
         row = bisect_left(self.names.keys, key)
         return Host(self, row) if self.names.keys[row : row + 1] == [key] else None
 
-    def hosts_between(self, low: str, high: str) -> list["Host"]:
+    def hosts_between(self, low: str, high: str) -> list[Host]:
         return [Host(self, row) for row in range(bisect_left(self.names.keys, low), bisect_left(self.names.keys, high))]
 
     def neighbours(self, row: int, direction: Direction) -> NeighbourList:

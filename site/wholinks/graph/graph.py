@@ -204,7 +204,7 @@ class Graph:
             self._last_named = dict(zip(hosts, ascending, strict=True))
         ranks = [position + 1 for position in ascending]
         if self.cut:
-            ranks = list(map(add, ranks, skipped))
+            ranks = list(map(add, ranks, skipped, strict=True))
         rows = Rows(host=hosts, rank=ranks, in_degree=in_degrees, out_degree=out_degrees)
         if ascending == list(positions):
             return rows

@@ -117,7 +117,7 @@ class NeighbourList:
     def _read(self, numbers: Sequence[int]) -> Query[Iterator[list[int]]]:
         """Each piece is unpacked only when it is reached, since numbers take twenty times the room of their gaps."""
         tails = (yield [self._tail(number) for number in numbers]) if numbers and self._tail else []
-        return map(self._unpack, numbers, tails)
+        return map(self._unpack, numbers, tails, strict=True)
 
     def _unpack(self, number: int, tail: Tail) -> list[int]:
         values = tail.after(self._lasts[number - 1] if number else self.head[-1])

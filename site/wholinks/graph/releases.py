@@ -19,7 +19,7 @@ class Releases:
         """The newest first."""
         self._opened: dict[str, OpenRelease] = {}
 
-    def open(self, name: str | None = None) -> "OpenRelease":
+    def open(self, name: str | None = None) -> OpenRelease:
         """The release of that name, or the newest."""
         name = self.names[0] if name is None else name
         if name not in self.names:
@@ -29,7 +29,7 @@ class Releases:
             self._opened[name] = OpenRelease(self, self.manifest["releases"][self.names.index(name)])
         return self._opened[name]
 
-    def with_level(self, level: Level) -> "list[OpenRelease]":
+    def with_level(self, level: Level) -> list[OpenRelease]:
         """The releases that have a graph of that level, the oldest first."""
         return [release for release in map(self.open, reversed(self.names)) if level in release.graphs]
 
@@ -51,7 +51,7 @@ class OpenRelease:
         """The names of the releases before it, the newest first."""
         return self.site.names[self.site.names.index(self.name) + 1 :]
 
-    def to_compare_with(self, name: str | None = None) -> "OpenRelease":
+    def to_compare_with(self, name: str | None = None) -> OpenRelease:
         """The release of that name, or else the one before this."""
         if name is None and not self.earlier():
             raise InputError("This site has no earlier release to compare with.")

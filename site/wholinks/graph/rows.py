@@ -29,23 +29,23 @@ class Rows:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def __getitem__(self, stretch: slice) -> "Rows":
+    def __getitem__(self, stretch: slice) -> Rows:
         return Rows(**{name: values[stretch] for name, values in self.columns.items()})
 
-    def __add__(self, other: "Rows") -> "Rows":
+    def __add__(self, other: Rows) -> Rows:
         if not self or not other:
             return self or other
         return Rows(**{name: values + other.columns[name] for name, values in self.columns.items()})
 
     def __iter__(self) -> Iterator[Row]:
-        return map(_row_type(tuple(self.columns)), *self.columns.values()) if self else iter(())
+        return map(_row_type(tuple(self.columns)), *self.columns.values(), strict=True) if self else iter(())
 
-    def pick(self, numbers: Iterable[int]) -> "Rows":
+    def pick(self, numbers: Iterable[int]) -> Rows:
         """Those rows, in that order."""
         numbers = list(numbers)
         return Rows(**{name: list(map(values.__getitem__, numbers)) for name, values in self.columns.items()})
 
-    def extended(self, **columns: list[Any]) -> "Rows":
+    def extended(self, **columns: list[Any]) -> Rows:
         return Rows(**self.columns, **columns)
 
 

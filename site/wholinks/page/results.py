@@ -50,7 +50,7 @@ def table(answer: Answer, address: Address, hosts_of: str = "", opened: Sequence
     if len(cells) < len(answer.columns) - 1 or names != hosts:
         under = [_shown(column, rows.column(column.name), "") for column in extra if column.under_name]
         if has_evidence:
-            under.append(list(map(seen, rows.column("first_seen"), rows.column("last_seen"))))
+            under.append(list(map(seen, rows.column("first_seen"), rows.column("last_seen"), strict=True)))
             under.append(["not followed" if follow is False else "" for follow in rows.column("follow")])
         under.insert(0, [host if name != host else "" for host, name in zip(hosts, names, strict=True)])
         remarks = [" · ".join(filter(None, pieces)) for pieces in zip(*under, strict=True)]

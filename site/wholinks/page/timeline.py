@@ -25,7 +25,7 @@ class Axis(NamedTuple):
     is_time: bool
 
     @classmethod
-    def of(cls, releases: Sequence[OpenRelease]) -> "Axis":
+    def of(cls, releases: Sequence[OpenRelease]) -> Axis:
         """By date where every release has its own. Otherwise they are evenly spaced, in their order."""
         dates = [release.date for release in releases if release.date]
         places = list(map(_in_months, dates))

@@ -114,12 +114,12 @@ class _Backlinks(Batched[Rows]):
         pages, urls, anchors, rels, linker_prefixes, target_prefixes, marks, firsts, lasts, _ = columns
         page_hosts = linkers
         if self._inquiry.level == "domain":
-            page_hosts = list(map(str.__add__, linker_prefixes, linkers))
-            targets = list(map(str.__add__, target_prefixes, targets))
+            page_hosts = list(map(str.__add__, linker_prefixes, linkers, strict=True))
+            targets = list(map(str.__add__, target_prefixes, targets, strict=True))
         return Rows(
             host=linkers,
-            source_url=list(map(with_host, pages, page_hosts)),
-            target_url=list(map(with_host, urls, targets)),
+            source_url=list(map(with_host, pages, page_hosts, strict=True)),
+            target_url=list(map(with_host, urls, targets, strict=True)),
             anchor=[anchor if mark & HAS_ANCHOR else None for anchor, mark in zip(anchors, marks, strict=True)],
             kind=[KIND_CODES[mark & KIND_BITS] for mark in marks],
             rel=[rel if mark & HAS_REL else None for rel, mark in zip(rels, marks, strict=True)],

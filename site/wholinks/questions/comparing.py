@@ -75,7 +75,7 @@ class Linkers:
     all_read: bool
 
     @classmethod
-    def read(cls, subject: Subject, folds_www: bool, most: int) -> Query["Linkers"]:
+    def read(cls, subject: Subject, folds_www: bool, most: int) -> Query[Linkers]:
         """The best `most`."""
         positions, all_read = yield from subject.unchecked_side("in").first(most)
         rows = yield from subject.inquiry.graph.rows_at(positions)

@@ -126,7 +126,7 @@ def _moments(inquiry: Inquiry) -> Query[list[_Moment]]:
         )
         for side, folds in zip(sides, folding, strict=True)
     )
-    return list(map(_Moment, subjects, folding))
+    return list(map(_Moment, subjects, folding, strict=True))
 
 
 def _needs_names(question: Question) -> bool:

@@ -53,7 +53,7 @@ class _Search:
     def is_whole(self) -> bool:
         return self.whole_depth == self.depth
 
-    def step(self, other: "_Search", most_hosts: int) -> Query[tuple[int | None, int]]:
+    def step(self, other: _Search, most_hosts: int) -> Query[tuple[int | None, int]]:
         """Go one link further. Gives a host that the other search has reached, if any, and the hosts followed."""
         inquiry = self.subject.inquiry
         if self.frontier is None:

@@ -111,7 +111,7 @@ def _kept(home: Path) -> list[tuple[Path, Summary]]:
         paths = [home / f"{share}-of-{shares}.json" for share in range(shares)]
         try:
             kept = [(path.with_suffix(".tsv"), Summary(**json.loads(path.read_text()))) for path in paths]
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             continue
         if all(file.exists() and file.stat().st_size == summary.size for file, summary in kept):
             return kept

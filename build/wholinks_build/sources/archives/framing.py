@@ -41,7 +41,7 @@ class Record:
     left: int
     """The bytes of its content that are not read yet."""
     stream: io.BufferedReader
-    read_end: Callable[["Record"], bytes]
+    read_end: Callable[[Record], bytes]
     """Reads on to the next record, and gives the content that the length left out."""
     flaw: str = ""
     """What was mended in it."""

@@ -12,6 +12,7 @@ from functools import partial
 
 from fastwarc.stream_io import BrotliReader, GzipReader, WarcReader, ZstdReader
 from fastwarc.warc import HeaderMap, WarcRecord
+lazy from warcio.bufferedreaders import ChunkedDataReader
 
 from wholinks.errors import quoted
 from wholinks_build.sources.archives.framing import TOO_LARGE, DamageError, Record, records
@@ -199,8 +200,6 @@ def _unmarked_gzip_undone(body: bytes, record: Record) -> bytes | None:
 
 def _unchunked(body: bytes) -> bytes:
     """warcio's reader takes a body that is cut short, or whose chunks the crawler has joined already."""
-    from warcio.bufferedreaders import ChunkedDataReader
-
     return bytes(ChunkedDataReader(io.BytesIO(body)).read())
 
 

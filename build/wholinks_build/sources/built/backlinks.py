@@ -17,6 +17,7 @@ from wholinks_build.work.arrays import Ids, offsets_of, spans, zeros_within
 from wholinks_build.work.progress import progress
 from wholinks_build.work.records import as_records
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.evidence.batches import save_batch
 
 _ROWS_A_BATCH = 1 << 15
 # For each backlink: one more than the number of a graph that has its link, and the positions of both ends there.
@@ -27,8 +28,6 @@ def read_backlinks(site: SiteReader, release: OpenRelease, workers: Workers, fol
     graphs = [graph for graph in release.graphs.values() if graph.evidence]
     if not graphs or not (evidence := graphs[0].evidence):
         return []
-    from wholinks_build.evidence.batches import save_batch  # Nothing else here needs Arrow.
-
     site.run(evidence.prepare())
     table = evidence.tables["backlinks"]
     ends = zeros_within(workers.task_memory, folder, 3 * table.size, np.uint32).reshape(-1, 3)

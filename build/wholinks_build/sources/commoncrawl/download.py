@@ -91,7 +91,7 @@ def _releases(wanted: Wanted, cache: Path) -> list[str]:
     download(url, path, tries=FEW_TRIES)
     try:
         return [entry["id"] for entry in json.loads(path.read_bytes()) if _NAME.fullmatch(entry["id"])]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise DataError(f"{url} is not a list of releases.") from None
 
 

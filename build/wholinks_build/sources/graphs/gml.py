@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+lazy import networkx
+
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.graphs.graph_file import EDGE_ATTRIBUTES, GraphFile
 from wholinks_build.sources.limits import LARGEST_GML, MIB
@@ -14,8 +16,6 @@ START = re.compile(rb'(?:\s++|#[^\n]*+|(?!graph\b)\w++[ \t]++(?:"[^"]*+"|[0-9.]+
 
 
 def gml_table(chunks: Iterable[bytes], label: str) -> Table:
-    import networkx
-
     content = bytearray()
     for chunk in chunks:
         content += chunk

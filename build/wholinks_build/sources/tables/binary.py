@@ -9,6 +9,10 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
+lazy import pyarrow as pa
+lazy from pyarrow import parquet
+lazy from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.limits import FREELY_UNPACKED, LARGEST_WORKBOOK, MIB, MOST_CELLS, MOST_GROWTH
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Cells, Layout, Rows, Table, cell_text
@@ -31,9 +35,6 @@ def _reading(label: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
 
 
 def parquet_table(file: IO[bytes], label: str) -> Table:
-    import pyarrow as pa
-    from pyarrow import parquet
-
     reading = partial(_reading, label, "Parquet", pa.ArrowException, ValueError, OverflowError)
     with reading():
         source = parquet.ParquetFile(file, buffer_size=MIB, pre_buffer=False)
@@ -62,8 +63,6 @@ def parquet_table(file: IO[bytes], label: str) -> Table:
 
 
 def sheets(file: IO[bytes], label: str) -> Iterator[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
-
     with _reading(label, "a workbook", CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
         if zipfile.is_zipfile(file):
             _refuse_large(file, label)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from threading import Event, Lock
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +33,7 @@ from wholinks_build.sources.tally import (
 )
 from wholinks_build.work.arrays import save
 from wholinks_build.work.workers import Workers
-
-if TYPE_CHECKING:
-    from wholinks_build.sources.tables.evidence_keeper import Keeper
+lazy from wholinks_build.sources.tables.evidence_keeper import Keeper, finish_all
 
 Flags = NDArray[np.bool_]
 
@@ -88,10 +86,8 @@ class Collector:
         self._stem, self._marks_captures, self._by_date = stem, marks_captures, by_date
         self.keeper: Keeper | None = None
         if evidence:
-            from wholinks_build.sources.tables import evidence_keeper  # Nothing else here needs Arrow.
-
             memory //= 2
-            self.keeper = evidence_keeper.Keeper(stem, memory)
+            self.keeper = Keeper(stem, memory)
         # Growing the table, and saving it, take as much again.
         self._largest = min(memory // 3, _LARGEST_TABLE)
         self._searched = 0
@@ -268,8 +264,6 @@ def hand_over(collectors: list[Collector], dates: DateColumns, graph: RawGraph) 
     graph.dates += [date_in_words(day) for collector in collectors for day in collector.dates]
     unsure = {column for part in parts if part.dated for column in DatedRows(part.dated).settle(dates)}
     if keepers := [collector.keeper for collector in collectors if collector.keeper]:
-        from wholinks_build.sources.tables.evidence_keeper import finish_all
-
         finish_all(keepers, dates, graph)
     else:
         graph.notes += [f"{dates.unsure_note(column)}. Write them as YYYY-MM-DD." for column in sorted(unsure)]

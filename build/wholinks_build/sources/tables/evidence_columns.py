@@ -106,7 +106,7 @@ class EvidenceColumns:
         found = [word for word, roles in _IN_WORDS.items() if self.roles.keys() & set(roles)]
         return ["pages", *found] if self.shows_urls else found
 
-    def only(self, roles: tuple[Role, ...]) -> "EvidenceColumns":
+    def only(self, roles: tuple[Role, ...]) -> EvidenceColumns:
         return replace(self, roles={role: at for role, at in self.roles.items() if role in roles})
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholinks_build.sources.tables.table import Cells
-from wholinks_build.work.arrays import Keys, Offsets, Scalar
+from wholinks_build.work.arrays import Keys, Offsets
 from wholinks_build.work.kernel import kernel
 
 Numbers = NDArray[np.int32]
@@ -76,7 +76,7 @@ class Interner:
         return numbers, count, filled
 
 
-def with_room(array: NDArray[Scalar], length: int) -> NDArray[Scalar]:
+def with_room[Scalar: np.generic](array: NDArray[Scalar], length: int) -> NDArray[Scalar]:
     """The array, or a copy with zeros after it, so that it has at least that length."""
     if length <= len(array):
         return array
@@ -130,7 +130,7 @@ def _intern(
             size += differs != 0
             numbers[np.uint64(row)] = size - 1
         for item in range(size):
-            hashed, row = np.uint64(0), rows[item]
+            hashed, row = np.uint64(0), int(rows[item])
             for at in range(_WORDS):
                 mixed = (heads[item + 1, at] ^ seed) * _MIXES[at]
                 hashed += mixed ^ (mixed >> _HALF)

@@ -8,6 +8,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+lazy import pyarrow as pa
+lazy from pyarrow import json as arrow_json
+
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.tables.table import HEAD_ROWS, Batch, Cells, Layout, Rows, Table, cell_text
 from wholinks_build.sources.tables.text import Block, after_last_line, blocks, refuse_long_lines
@@ -34,9 +37,6 @@ def json_table(first: bytes, chunks: Iterator[bytes], label: str) -> Table:
 
 
 def _rows(block: Block, types: dict[str, type], ends: int) -> Rows:
-    import pyarrow as pa
-    from pyarrow import json as arrow_json
-
     arrow_types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     schema = pa.schema({key: arrow_types.get(kind, pa.string()) for key, kind in types.items()})
     # Arrow takes only values of one type, and names no line. What it refuses is read again below.

@@ -74,7 +74,7 @@ class _Reader:
     dated_tables: list[list[DateColumn]] = field(default_factory=list)
     offers: list[str] = field(default_factory=list)
 
-    def batches(self, members: list[Member]) -> Generator[LinkBatch, None, None]:
+    def batches(self, members: list[Member]) -> Generator[LinkBatch]:
         names = None
         if self.options.names:
             (scratch := self.scratch / "names").mkdir()

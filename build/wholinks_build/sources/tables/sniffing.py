@@ -19,6 +19,7 @@ from wholinks_build.sources.tables.gdf import gdf_table
 from wholinks_build.sources.tables.json_lines import json_table
 from wholinks_build.sources.tables.table import HEAD_ROWS, Table
 from wholinks_build.sources.tables.text import utf8_chunks
+lazy from wholinks_build.sources.tables.binary import parquet_table, sheets
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -42,8 +43,6 @@ def tables(member: Member, scratch: Path, advance: Callable[[int], object] = int
     with member.open(advance) as stream, ExitStack() as stack:
         start = stream.peek(4)[:4]
         if start == _PARQUET or start in _WORKBOOKS:
-            from wholinks_build.sources.tables.binary import parquet_table, sheets
-
             file: IO[bytes] = stack.enter_context(member.path.open("rb"))
             if member.entry is not None or file.read(4) != start:
                 file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))

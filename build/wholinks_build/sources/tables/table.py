@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pyarrow as pa
 
 from wholinks_build.work.arrays import Bytes, Offsets, frozen, offsets_of
 
@@ -27,19 +28,17 @@ class Cells:
     """Where the format tells a cell that is not there from an empty one. Such a cell is empty too."""
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Cells":
+    def of(cls, texts: Sequence[str]) -> Cells:
         encoded = [text.encode(errors="replace") for text in texts]
         offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         return cls(np.frombuffer(b"".join([*encoded, PADDING]), np.uint8), offsets[:-1], offsets[1:])
 
     @classmethod
-    def with_nulls(cls, texts: Sequence[str | None]) -> "Cells":
+    def with_nulls(cls, texts: Sequence[str | None]) -> Cells:
         return replace(cls.of([text or "" for text in texts]), nulls=np.array([text is None for text in texts], bool))
 
     @classmethod
-    def from_arrow(cls, column: Any) -> "Cells":
-        import pyarrow as pa
-
+    def from_arrow(cls, column: Any) -> Cells:
         texts = column if pa.types.is_binary(column.type) else column.cast(pa.large_string())
         texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
         texts = texts.cast(pa.large_binary())
@@ -58,7 +57,7 @@ class Cells:
         data, places = self.data.data, zip(self.starts.tolist(), self.stops.tolist(), strict=True)
         return [str(data[start:stop], "utf-8", errors) for start, stop in places]
 
-    def take(self, rows: Any) -> "Cells":
+    def take(self, rows: Any) -> Cells:
         nulls = None if self.nulls is None else self.nulls[rows]
         return Cells(self.data, self.starts[rows], self.stops[rows], self.bare, nulls)
 
@@ -75,7 +74,7 @@ class Rows:
     """A row's file and line, for messages. It may be slow."""
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[str]], wanted: Sequence[int], place: Callable[[int], str]) -> "Rows":
+    def of(cls, rows: Sequence[Sequence[str]], wanted: Sequence[int], place: Callable[[int], str]) -> Rows:
         return cls([Cells.of([row[at] if at < len(row) else "" for row in rows]) for at in wanted], place)
 
 
@@ -104,7 +103,7 @@ class Table:
     batches: Callable[[Layout], Iterator[Batch]]
     columns: tuple[str, str] | None = None
     """The link's ends, where the format fixes them."""
-    nodes: "Table | None" = None
+    nodes: Table | None = None
     """The nodes that the file declares."""
     optional: bool = False
     """One of several sheets, which need not all hold links."""
