@@ -76,7 +76,8 @@ $(VENV)/.installed: $(VENV)/pyvenv.cfg $(PACKAGING)
 	@touch $@
 
 $(addprefix $(VENV)/.,test lint bench fuzz): $(VENV)/.%: $(VENV)/.installed
-	@$(BIN)/python -m pip install --group $* $(QUIETLY)
+	@# With the project, so that no tool brings a newer NumPy than Numba takes.
+	@$(BIN)/python -m pip install --editable . --group $* $(QUIETLY)
 	@touch $@
 
 node_modules/.installed: package.json | $(VENV)/.installed

@@ -13,6 +13,7 @@ from wholinks.errors import InputError
 from wholinks.format.manifest import Release, Settings
 from wholinks.provenance import Provenance
 from wholinks.reader import SiteReader
+from wholinks.typed import require_host
 from wholinks_build import ranking
 from wholinks_build.csr.evidence_files import EvidenceFiles
 from wholinks_build.csr.files import IndexFiles, write_facts
@@ -171,7 +172,11 @@ def start_job(
         ranking.named(rank_by)
     if options.cache and options.cache.resolve().is_relative_to(output.resolve()):
         raise InputError(f"The cache {options.cache} would be published with {output}. Put it somewhere else.")
-    around = read_host_list(options.around) if options.around else ()
+    around = (
+        read_host_list(options.around)
+        if isinstance(options.around, Path)
+        else list(map(require_host, options.around or ()))
+    )
     withheld = Withheld(read_host_list(options.drop)) if options.drop else None
     shaping = Shaping(options.level, options.top, around, withheld)
     with start_workers(options.memory, options.jobs, options.scheduler) as workers:

@@ -2,9 +2,10 @@
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,10 @@ class BuildOptions:
     """The empty text goes back to the default."""
     level: str | None = None
     top: int | None = None
-    around: Path | None = None
+    around: Path | Sequence[str] | None = None
+    """A file of sites, or the sites themselves."""
+    watch: Path | Mapping[str, Sequence[str]] | None = None
+    """A file of sites, or each site with its rivals."""
     drop: Path | None = None
     no_drop: bool = False
 
@@ -46,8 +50,9 @@ class BuildOptions:
     def of(cls, **given: Any) -> BuildOptions:
         """From flat keywords, with paths as text and `memory` as a size such as "4GB" too."""
         given = {name: value for name, value in given.items() if value is not None}
-        for name in given.keys() & {"around", "drop", "names", "cache"}:
-            given[name] = Path(given[name])
+        for name in given.keys() & {"around", "watch", "drop", "names", "cache"}:
+            if isinstance(given[name], str | PathLike):
+                given[name] = Path(given[name])
         for name in given.keys() & {"base_url", "data_url", "mirror"}:
             given[name] = _folder_url(name, given[name])
         if given.get("replay_url"):

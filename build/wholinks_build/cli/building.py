@@ -84,6 +84,9 @@ def _stop_at_once(*_: object) -> None:
 @click.option(
     "--split-by", type=click.Choice(["year", "month"]), help="A release for each period of archives or dated tables."
 )
+@click.option(
+    "--watch", metavar="FILE", help="The sites that get a report, a feed and a badge.  [default: those of --around]"
+)
 @click.option("--keep", type=int, metavar="N", help="Remove all but the newest N releases.")
 @click.option("--title", metavar="TEXT", help="The name of the site.")
 @click.option("--description", metavar="TEXT", help="What the graph is.")
