@@ -31,10 +31,10 @@ answer; 3 data damaged or out of reach; 4 the search for a path gave up.
 class Program(click.Group):
     """It has a command for each question in the table, besides those that it is given."""
 
-    def __init__(self, *commands: click.Command) -> None:
+    def __init__(self, *commands: click.Command, package: str = "wholinks") -> None:
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__("wholinks", [*commands, info], help=_HELP, context_settings=settings)
-        click.version_option(package_name="wholinks")(self)
+        click.version_option(package_name=package)(self)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*QUESTIONS, *self.commands]
