@@ -75,6 +75,12 @@ def _fetch_latest(wanted: Wanted, cache: Path, work: Path) -> Path:
     raise DataError(f"None of the newest releases can be fetched from {wanted.mirror or _DATA_SERVER}.")
 
 
+def newest_releases(wanted: Wanted, cache: Path) -> list[str]:
+    """The ids that `latest` may stand for, newest first."""
+    with locked(cache):
+        return _releases(wanted, cache)[:_NEWEST]
+
+
 def _require_listed(name: str, wanted: Wanted, cache: Path) -> None:
     """The list only helps to explain a failure here, so its own failure does not matter."""
     with suppress(MissingError, DataError):
