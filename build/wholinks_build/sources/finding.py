@@ -22,7 +22,7 @@ def _ending(suffixes: str) -> re.Pattern[str]:
 
 _ARCHIVE = _ending("warc|arc|wat|wacz")
 _TABLE = _ending("csv|tsv|parquet|xlsx|gdf|gexf|graphml|gml")
-_COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf")
+_COMPANION = _ending(r"cdx|cdxj|idx|log|md5|sha\d*|crc|md|pdf|toml")
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|Thumbs\.db|desktop\.ini)$|(?i:readme|licen[sc]e)(?:\.\w+)?$")
 _EMPTY_ZIP = b"PK\x05\x06"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
