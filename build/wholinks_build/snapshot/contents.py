@@ -20,10 +20,10 @@ _BYTES_A_ROUND = 32 << 20
 _ZIP_FAULTS = (zipfile.BadZipFile, KeyError, EOFError, NotImplementedError, RuntimeError, UnicodeError)
 
 
-def checked_data(graph: SiteReader) -> Iterator[tuple[str, bytes]]:
+def checked_data(graph: SiteReader, label: str = "Packing") -> Iterator[tuple[str, bytes]]:
     """Every data file of every release, by name."""
     files = sorted(data_files(graph.manifest["releases"]).values())
-    with progress("Packing", sum(file.size for file in files)) as bar:
+    with progress(label, sum(file.size for file in files)) as bar:
         for batch in in_batches(files, lambda file: file.size, _BYTES_A_ROUND):
             for file, content in zip(batch, graph.read_files(batch), strict=True):
                 yield file.name, content
