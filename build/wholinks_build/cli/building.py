@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +10,8 @@ lazy import psutil
 
 import wholinks_build
 from wholinks.commands.terminal import tell
-from wholinks_build.cli.options import no_drop_option, no_filters, stacked
+from wholinks_build.cli.options import config_option, no_drop_option, no_filters, stacked
+lazy from wholinks_build.project.config import Project
 
 
 def _columns(context: click.Context, option: click.Parameter, value: str | None) -> tuple[str, ...] | None:
@@ -19,7 +21,6 @@ def _columns(context: click.Context, option: click.Parameter, value: str | None)
 
 
 _shared_options = stacked(
-    click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
     click.option(
         "--rank-by",
         metavar="NAME",
@@ -63,7 +64,7 @@ _shared_options = stacked(
 )
 
 
-def _stop_at_once(*_: object) -> None:
+def stop_at_once(*_: object) -> None:
     """A build is made to outlive a kill, so Ctrl-C need not wait for the tasks under way."""
     for child in psutil.Process().children(recursive=True):
         child.kill()
@@ -72,9 +73,9 @@ def _stop_at_once(*_: object) -> None:
 
 
 @click.command()
-@click.option(
-    "-o", "--output", required=True, metavar="SITE", help="A new or empty folder, or a site to add a release to."
-)
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("-o", "--output", metavar="SITE", help="A new or empty folder, or a site to add a release to.")
+@config_option
 @click.option("--level", type=click.Choice(["host", "domain", "both"]), help="[default: both]")
 @click.option(
     "--host", metavar="PROFILE", help="generic, github-pages, cloudflare-pages, netlify, s3 or r2.  [default: generic]"
@@ -99,20 +100,27 @@ def _stop_at_once(*_: object) -> None:
 )
 @click.option("--templates", metavar="FOLDER", help="Templates that override the built-in ones.")
 @_shared_options
-def build(sources: list[str], output: str, **options: Any) -> None:
+def build(config: Path | None, **options: Any) -> None:
     """Build a site.
 
     A SOURCE is a link list, a web archive, a folder of those, - for standard input, an index, a site, or a Common
     Crawl release: its folder, commoncrawl:latest or commoncrawl:ID. A site keeps its title, texts, URLs, host
     profile, level, ranking and templates from one build to the next.
 
+    Without a SOURCE, or with --config, it builds the project's file. Options given here win over that.
+
     Example: wholinks build links.tsv -o my-site --title "Our links"
     """
-    signal.signal(signal.SIGINT, _stop_at_once)
-    tell(str(wholinks_build.build_site(sources, output, **options)))
+    signal.signal(signal.SIGINT, stop_at_once)
+    if config or not options["sources"]:
+        options = Project.read(config, "Give a SOURCE and -o SITE").for_build(options)
+    elif options["output"] is None:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    tell(str(wholinks_build.build_site(**options)))
 
 
 @click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("-o", "--output", required=True, metavar="INDEX", help="A new or empty folder, or an index to replace.")
 @click.option("--level", type=click.Choice(["host", "domain"]), help="[default: host]")
 @click.option("--split-by", hidden=True)  # So that its refusal can say what to do.
@@ -124,7 +132,7 @@ def index(sources: list[str], output: str, **options: Any) -> None:
 
     Example: wholinks index links.tsv -o my-index
     """
-    signal.signal(signal.SIGINT, _stop_at_once)
+    signal.signal(signal.SIGINT, stop_at_once)
     tell(str(wholinks_build.build_index(sources, output, **options)))
 
 

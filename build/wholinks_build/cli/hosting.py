@@ -9,11 +9,12 @@ import click
 from wholinks.commands.terminal import tell
 from wholinks.errors import DataError
 from wholinks.wording import printable
-from wholinks_build.cli.options import no_drop_option, no_filters, site_argument
+from wholinks_build.cli.options import config_option, no_drop_option, no_filters, site_argument
 lazy from wholinks_build.hosting.bucket import Bucket
 lazy from wholinks_build.hosting.publish import publish as publish_site
 lazy from wholinks_build.hosting.serve import serve as serve_site
 lazy from wholinks_build.hosting.verify import verify as verify_site
+lazy from wholinks_build.project.config import Project
 
 
 @click.command()
@@ -31,8 +32,9 @@ def verify(site: str) -> int:
 
 
 @click.command()
-@click.argument("site", type=click.Path(path_type=Path))
-@click.argument("bucket", metavar="BUCKET_URL")
+@click.argument("output", required=False, metavar="[SITE]")
+@click.argument("bucket", required=False, metavar="[BUCKET_URL]")
+@config_option
 @click.option("--endpoint", metavar="URL", help="The server, for R2 and other S3-compatible storage.")
 @click.option("--dry-run", is_flag=True, help="List what would be uploaded and deleted, and change nothing.")
 @click.option("--keep", type=click.IntRange(1), metavar="N", help="Remove all but the newest N releases.")
@@ -45,16 +47,21 @@ def verify(site: str) -> int:
 @no_drop_option
 @click.option("--templates", metavar="FOLDER", help="Those that the site was built with, if on another machine.")
 @no_filters
-def publish(site: Path, bucket: str, endpoint: str | None, **options: Any) -> int:
+def publish(config: Path | None, **options: Any) -> int:
     """Upload a site to S3-compatible storage.
 
     Releases that only the bucket has are kept, and so is every file that wholinks did not write. Credentials come from
     the AWS_* variables or a profile in ~/.aws. If it is stopped, the published site still answers and the same command
     goes on.
 
+    Without a BUCKET_URL, or with --config, the project's file gives what is left out here.
+
     Example: wholinks publish my-site s3://my-bucket/links --keep 12
     """
-    published = publish_site(site, Bucket(bucket, endpoint), **options)
+    if config or not options["bucket"]:
+        options = Project.read(config, "Give a SITE and a BUCKET_URL").for_publish(options)
+    site, bucket = Path(options.pop("output")), Bucket(options.pop("bucket"), options.pop("endpoint", None))
+    published = publish_site(site, bucket, **options)
     if published.dry_run:
         for action, names in (("upload", published.uploaded), ("delete", published.deleted)):
             for name in names:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,9 @@ def stacked[Command: Callable[..., Any]](*decorators: Callable[[Any], Any]) -> C
 
 site_argument = click.argument("site")
 release_option = click.option("--release", metavar="NAME", help="[default: the newest]")
+config_option = click.option(
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="The project's file.  [default: wholinks.toml]"
+)
 no_drop_option = click.option(
     "--no-drop", is_flag=True, help="Go on without a list, although the site withholds hosts."
 )
