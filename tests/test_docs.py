@@ -17,10 +17,11 @@ from wholinks_build import build_site
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "questions", "snapshots")),
+    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "project", "questions", "snapshots")),
 ]
 PAGES += [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/guides/*.md"))]
 EXAMPLES = ["example.com", "example.org", "example.net"]
+FROM_A_LOCAL_RELEASE = "sed -i.before s/commoncrawl:latest/release/ wholinks.toml"
 
 
 def lay_out_what_the_docs_assume(folder):
@@ -59,6 +60,7 @@ def test_a_page_runs(tmp_path, page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in blocks:
         code = re.sub(r"(?m)^wholinks (serve|publish) .*$", "", code).replace("commoncrawl:latest", "release")
+        code = re.sub(r"(?m)^wholinks init .*$", rf"\g<0>\n{FROM_A_LOCAL_RELEASE}", code)
         runner = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
         subprocess.run([*runner, code], cwd=tmp_path, env=environment, check=True)
 
