@@ -106,7 +106,7 @@ def _option(name: str, value: Any, folder: Path) -> Any:
     if name == "sources":
         return [_source(text, folder) for text in ([value] if isinstance(value, str) else value)]
     if name in _PATHS and isinstance(value, str):
-        if not value and name != "templates":
+        if not value and name not in ("templates", "watch"):
             raise InputError(f"{name!r} is empty. Give a path, or leave it out.")
         return value and _path(value, folder)
     if name == "watch":
