@@ -52,8 +52,8 @@ bench: $(VENV)/.bench ## Measure against the peers; BENCH="build questions" pick
 	@tools/test-programs $(TOOLS)
 	cd tests && $(foreach name,$(or $(BENCH),build tables archives evidence pagerank layouts questions browser map features),python -m bench.$(name) &&) true
 
-fuzz: $(VENV)/.fuzz ## Fuzz the parsers for SECONDS each
-	cd tests && for target in manifest directory chunks evidence names; do python -m fuzz $$target $(or $(SECONDS),180) || exit; done
+fuzz: .venv-fuzz/.installed ## Fuzz the parsers for SECONDS each
+	cd tests && for target in manifest directory chunks evidence names; do PYTHONPATH=../site ../.venv-fuzz/bin/python -m fuzz $$target $(or $(SECONDS),180) || exit; done
 
 docs: $(VENV)/.installed ## Write docs/commands.md from the help
 	python tools/command_reference.py >docs/commands.md
@@ -75,9 +75,15 @@ $(VENV)/.installed: $(VENV)/pyvenv.cfg $(PACKAGING)
 	@$(BIN)/python -m pip install --editable . $(QUIETLY)
 	@touch $@
 
-$(addprefix $(VENV)/.,test lint bench fuzz): $(VENV)/.%: $(VENV)/.installed
+$(addprefix $(VENV)/.,test lint bench): $(VENV)/.%: $(VENV)/.installed
 	@# With the project, so that no tool brings a newer NumPy than Numba takes.
 	@$(BIN)/python -m pip install --editable . --group $* $(QUIETLY)
+	@touch $@
+
+# atheris has no build for Python 3.15. The parsers are the reader's, which runs in 3.14.
+.venv-fuzz/.installed: pyproject.toml
+	@python3.14 -m venv .venv-fuzz
+	@.venv-fuzz/bin/python -m pip install --quiet --group fuzz
 	@touch $@
 
 node_modules/.installed: package.json | $(VENV)/.installed

@@ -102,4 +102,4 @@ def decode_heads(heads: list[Heads], starts: Offsets, sizes: Offsets) -> Offsets
 
 
 def numbers_of(field: Field) -> Offsets:
-    return np.asarray(memoryview(field), np.int64)  # type: ignore[arg-type, return-value]
+    return np.asarray(memoryview(field), np.int64)  # type: ignore[arg-type]
