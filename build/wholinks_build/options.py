@@ -50,6 +50,8 @@ class BuildOptions:
     def of(cls, **given: Any) -> BuildOptions:
         """From flat keywords, with paths as text and `memory` as a size such as "4GB" too."""
         given = {name: value for name, value in given.items() if value is not None}
+        if given.get("watch") == "":
+            given["watch"] = {}
         for name in given.keys() & {"around", "watch", "drop", "names", "cache"}:
             if isinstance(given[name], str | PathLike):
                 given[name] = Path(given[name])
