@@ -9,6 +9,7 @@ from wholinks.reader import SiteReader
 from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.output.assembly import pages_of
 from wholinks_build.output.history import History
+from wholinks_build.output.watching import watched_names
 from wholinks_build.prerender.templates import Templates
 
 
@@ -31,6 +32,13 @@ def needs_drop_list(published: list[Release], history: History) -> bool:
     if withholds(published):
         return not data_files(history.releases).keys() <= data_files(published).keys()
     return withholds(history.releases) and bool(history.kept)
+
+
+def may_watch_withheld(published: Manifest, local: Manifest) -> bool:
+    """Whether the watched sites come from the one, and may name a host that only the other withholds."""
+    if "watch" in local:
+        return withholds(published["releases"]) and not watched_names(local) <= watched_names(published)
+    return withholds(local["releases"]) and bool(watched_names(published))
 
 
 def pages_for(

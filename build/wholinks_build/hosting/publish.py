@@ -17,29 +17,20 @@ from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_
 from wholinks.info import size_text
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
-from wholinks_build.hosting.merged import needs_drop_list, open_merged, pages_for
+from wholinks_build.hosting.content_types import CONTENT_TYPES
+from wholinks_build.hosting.merged import may_watch_withheld, needs_drop_list, open_merged, pages_for
 from wholinks_build.output.folder import Ledger, is_immutable
 from wholinks_build.output.history import Asked, History, merge_releases
 from wholinks_build.output.profiles import IMMUTABLE, profile_named
 from wholinks_build.output.releases import ReleaseWriter
 from wholinks_build.output.settings import require_drop_list, templates_for
+from wholinks_build.output.watching import without_withheld
 from wholinks_build.prerender.addresses import with_earlier_addresses
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.work.folders import locked
 from wholinks_build.work.progress import progress, say
 from wholinks_build.work.stages import scratch_for
 from wholinks_build.work.workers import start_workers
-
-# Python's own table differs from one machine to the next.
-_TYPES = {
-    ".html": "text/html; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
-    ".css": "text/css; charset=utf-8",
-    ".txt": "text/plain; charset=utf-8",
-    ".json": "application/json",
-    ".xml": "application/xml",
-    ".svg": "image/svg+xml",
-}
 
 
 @dataclass(frozen=True)
@@ -101,7 +92,8 @@ class _Upload:
 
         self._before = bucket.get(MANIFEST)
         self._stored = stored = bucket.listing()
-        earlier = parse_manifest(self._before[0], bucket.url + MANIFEST)["releases"] if self._before else []
+        published = parse_manifest(self._before[0], bucket.url + MANIFEST) if self._before else None
+        earlier = published["releases"] if published else []
         found = bucket.get(LEDGER)
         self._ledger = Ledger.parse(found[0], bucket.url + LEDGER) if found else Ledger()
         earlier_data = data_files(earlier)
@@ -110,9 +102,12 @@ class _Upload:
         withheld = Withheld(read_host_list(options.drop)) if options.drop else None
         asked = Asked(options.keep, [release["name"] for release in local["releases"] if release.get("named")])
         self.history = merge_releases(earlier, local["releases"], asked, withheld)
-        if needs_drop_list(earlier, self.history):
+        if needs_drop_list(earlier, self.history) or (published and may_watch_withheld(published, local)):
             require_drop_list(bucket.url if withholds(earlier) else site, options.drop, options.no_drop)
         self.manifest: Manifest = {**local, "releases": self.history.releases}
+        # A folder that says nothing of watching leaves the bucket's watched sites as they are.
+        if (watched := local.get("watch", published.get("watch") if published else None)) is not None:
+            self.manifest["watch"] = without_withheld(watched, withheld)
         if withheld:
             self._withhold(withheld, scratch)
         merged = open_merged(self.manifest, self._at_hand, bucket)
@@ -205,7 +200,7 @@ class _Upload:
         _in_parallel(send, names, label)
 
     def _put(self, name: str, content: bytes, **condition: str) -> None:
-        content_type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+        content_type = CONTENT_TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
         self._bucket.put(name, content, content_type, _cache_control(name), **condition)
 
 

@@ -1,5 +1,6 @@
 """The preview server. Starlette's static files answer range requests."""
 
+import mimetypes
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from starlette.staticfiles import StaticFiles
 from wholinks.errors import DataError, InputError
 from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import dump_manifest, parse_manifest
+from wholinks_build.hosting.content_types import CONTENT_TYPES
 
 _USUAL_PORT = 8000
 
@@ -42,6 +44,8 @@ def serve(site: Path, port: int | None, announce: Callable[[str], None]) -> None
             text = dump_manifest(parse_manifest(text, MANIFEST) | {"data_url": ""})
         return Response(text, media_type="application/json")
 
+    for ending, content_type in CONTENT_TYPES.items():
+        mimetypes.add_type(content_type, ending)
     config = uvicorn.Config(
         Starlette(routes=[Route(f"/{MANIFEST}", manifest), Mount("/", StaticFiles(directory=site, html=True))]),
         log_level="warning",

@@ -23,17 +23,23 @@ def install_site(
 ) -> None:
     """`staged` are the new data files. With `spare_old_data`, what they replace stays, if there is room."""
     profile = profile_named(manifest["profile"])
-    if not manifest["data_url"]:
-        data = data_files(manifest["releases"]).values()
-        hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
-        profile.require_room(sum(file.size for file in data), len(data), hosts)
+    _require_room(manifest, [])
     earlier = folder.manifest["releases"] if folder.manifest else []
     with folder.adding_data(staged):
         site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
         pages = with_earlier_addresses(pages_of(site, templates), site, folder.files(), earlier, withheld)
+    _require_room(manifest, [len(page) for name, page in pages.items() if name.startswith("watch/")])
     if templates.own:
         templates.keep()
     folder.commit(manifest, pages, lambda size, files: spare_old_data and profile.fits(size, files))
+
+
+def _require_room(manifest: Manifest, watched_sizes: list[int]) -> None:
+    """A profile sets room aside for the other pages, but the files of watched sites grow with the data."""
+    if not manifest["data_url"]:
+        sizes = [*(file.size for file in data_files(manifest["releases"]).values()), *watched_sizes]
+        hosts = max(graph["hosts"] for release in manifest["releases"] for graph in release["graphs"])
+        profile_named(manifest["profile"]).require_room(sum(sizes), len(sizes), hosts)
 
 
 def pages_of(site: SiteReader, templates: Templates) -> dict[str, bytes]:

@@ -22,6 +22,8 @@ _HEADERS = f"""/data/*
   Access-Control-Allow-Origin: *
 /runtime/*
   Cache-Control: {IMMUTABLE}
+/watch/*
+  Access-Control-Allow-Origin: *
 /wholinks.json
   Cache-Control: no-cache
 """.encode()
@@ -47,7 +49,8 @@ class Profile:
         """Where the host serves that page without a redirect, relative to the site."""
         if not self.hides_html:
             return file
-        return "" if file == "index.html" else file.removesuffix(".html")
+        is_index = f"/{file}".endswith("/index.html")
+        return file.removesuffix("index.html" if is_index else ".html")
 
     def shard_size(self, graph_bytes: int) -> int:
         """A power of two, so that a small change in the estimate changes nothing."""

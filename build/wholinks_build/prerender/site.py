@@ -1,7 +1,7 @@
 """A site's pages and the files around them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 
 from wholinks.drivers.driver import collector_paused
@@ -16,6 +16,7 @@ from wholinks_build.prerender.bundle import digest
 from wholinks_build.prerender.markup import Markup
 from wholinks_build.prerender.runtime import prepared, runtime_files
 from wholinks_build.prerender.templates import ICON, STYLES, Templates
+from wholinks_build.prerender.watched import watched_files
 
 MOST_HOST_PAGES = 1000
 _FEWEST_HOST_PAGES = 10
@@ -42,7 +43,13 @@ def site_files(
     runtime = runtime_files() | {ICON: templates.icon().encode()}
     runtime[STYLES] += templates.own.get(STYLES, "").encode()
     folder = f"runtime/{digest(runtime)}/"
-    frame = _frame(templates, site, folder)
+    shared = {
+        "site": manifest,
+        "runtime": folder,
+        "has_own_icon": ICON in templates.own,
+        "from_common_crawl": any("commoncrawl" in release["provenance"] for release in manifest["releases"]),
+    }
+    frame = _frame(templates, shared)
     yield from ((folder + name, content) for name, content in runtime.items())
     yield "NOTICES.txt", prepared("NOTICES.txt")
 
@@ -50,6 +57,7 @@ def site_files(
     addresses["index.html"] = {}
     yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
     yield from _pages(site, addresses, frame, path_of).items()
+    yield from watched_files(site, templates, shared, path_of)
     if manifest["base_url"]:
         for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
             yield name, templates.render(name, site=manifest, files=sorted(map(path_of, addresses))).encode()
@@ -84,15 +92,12 @@ def _best_addresses(release: OpenRelease) -> Query[tuple[dict[str, dict[str, str
     return {file_of(address): address for address in listed + searched}, typed
 
 
-def _frame(templates: Templates, site: SiteReader, runtime: str) -> list[str]:
+def _frame(templates: Templates, shared: Mapping[str, object]) -> list[str]:
     """Text and the names of fields, in turn."""
     text = templates.render(
         "page.html",
-        site=site.manifest,
-        runtime=runtime,
+        **shared,
         policy=POLICY,
-        has_own_icon=ICON in templates.own,
-        from_common_crawl=any("commoncrawl" in release["provenance"] for release in site.manifest["releases"]),
         page={name: f"{_MARK}{name}{_MARK}" for name in _PAGE_FIELDS},
     )
     frame = text.split(_MARK)

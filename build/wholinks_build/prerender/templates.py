@@ -21,7 +21,17 @@ from wholinks_build.work.stages import key_of
 
 STYLES = "style.css"
 ICON = "icon.svg"
-_TEMPLATES = ("page.html", "head.html", "footer.html", ICON, "sitemap.xml", "robots.txt", "opensearch.xml")
+_TEMPLATES = (
+    "page.html",
+    "report.html",
+    "embed.html",
+    "head.html",
+    "footer.html",
+    ICON,
+    "sitemap.xml",
+    "robots.txt",
+    "opensearch.xml",
+)
 _TEMPLATE_ENDINGS = (".html", ".xml", ".txt", ".svg", ".j2", ".jinja")
 _SVG_WITHOUT_NAMESPACE = re.compile(r"<svg\b(?![^>]*\sxmlns\s*=)")
 _MOST_NAMED = 10

@@ -12,6 +12,8 @@ from wholinks.provenance import Cut, Level, Provenance
 
 LARGEST_MANIFEST = 64 << 20
 LARGEST_SHARD = 64 << 20
+MOST_WATCHED = 100
+MOST_RIVALS = 20
 # The members that are the publisher's own words.
 TEXTS: Final = ("title", "description", "creator", "license")
 REPLAY_URL = r"https?://[^\s/\\?#@{}]+/[^\s\\]*\{url\}[^\s\\]*"
@@ -70,6 +72,13 @@ class Settings(TypedDict, total=False):
     """A digest of them, which only the machine that was given them can resolve."""
 
 
+class Watched(TypedDict):
+    """A site that has plain files of its own."""
+
+    site: str
+    rivals: list[str]
+
+
 class Manifest(TypedDict):
     wholinks: int
     title: str
@@ -81,6 +90,7 @@ class Manifest(TypedDict):
     replay_url: NotRequired[str]
     profile: str
     settings: NotRequired[Settings]
+    watch: NotRequired[list[Watched]]
     releases: list[Release]
     """The newest first."""
 
@@ -167,10 +177,13 @@ def _build(*streams: str) -> dict[str, Any]:
 
 _URL = r"(https?://[^\s\\]+/)?"
 _DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+# It becomes part of a path.
+_WATCHED_NAME = r"(?=.{1,253}$)[a-z0-9_-]+(\.[a-z0-9_-]+)*"
 _MANIFEST = {
     "wholinks": range(1, FORMAT + 1),
     **dict.fromkeys((*TEXTS, "profile"), str),
     "settings?": {"level?": str, "rank_by?": str, "templates?": "[0-9a-f]{32}"},
+    "watch?": [{"site": _WATCHED_NAME, "rivals": [r"[a-z0-9_.:\[\]-]{1,253}"]}],
     "base_url": _URL,
     "data_url": _URL,
     "replay_url?": REPLAY_URL,

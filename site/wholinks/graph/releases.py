@@ -17,6 +17,8 @@ class Releases:
         """Where the data files lie."""
         self.names = [release["name"] for release in manifest["releases"]]
         """The newest first."""
+        self.watched = {each["site"]: each["rivals"] for each in manifest.get("watch", ())}
+        """The rivals of each watched site."""
         self._opened: dict[str, OpenRelease] = {}
 
     def open(self, name: str | None = None) -> OpenRelease:

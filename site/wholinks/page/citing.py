@@ -27,10 +27,10 @@ _IN_TEX = {
 def release_line(release: OpenRelease, query: str, is_answer: bool) -> Node:
     """`query` is the view's own. Every pre-rendered page has this line, so it is kept cheap."""
     cite = link(f"?{query}&{CITE}=1" if query else f"?{CITE}=1", "Cite") if is_answer else None
-    return el("p", {"class": "quiet source"}, f"Release {_dated(release)}. ", cite)
+    return el("p", {"class": "quiet source"}, f"Release {dated(release)}. ", cite)
 
 
-def _dated(release: OpenRelease) -> str:
+def dated(release: OpenRelease) -> str:
     if release.date == release.name:
         return release.name
     return f"{release.name}, dated {release.date}" if release.date else f"{release.name}, undated"
@@ -80,11 +80,11 @@ def _details(release: OpenRelease, address: Address) -> str:
     """The release with its dates and checksums. The id of a graph's files is a hash of all that is in them."""
     kind, _ = view_named(address)
     provenance, level = release.entry["provenance"], level_asked(release, address, kind)
-    parts = [f"Release {_dated(release)}"]
+    parts = [f"Release {dated(release)}"]
     if "first_capture" in provenance:
         parts[0] += f", crawled {provenance['first_capture']} to {provenance.get('last_capture')}"
     if kind.compares_releases:
-        parts.append(f"Compared with release {_dated(release.site.open(address['since']))}")
+        parts.append(f"Compared with release {dated(release.site.open(address['since']))}")
     if kind.spans_releases:
         oldest, *_, newest = release.site.with_level(level) * 2
         parts.append(f"History of releases {oldest.name} to {newest.name}")

@@ -66,11 +66,9 @@ def _point(answer: Answer, pinned: Address, row: Row) -> str:
     return href(in_view(pinned, "in"), host=row.best_host if is_one_host and row.best_host else pinned["host"])
 
 
-def _overview(
-    release: OpenRelease, address: Address, answer: Answer, axis: Axis, form: Node | None
-) -> Query[list[Child]]:
-    rows, question = answer.results, answer.question
-    has_changes = not question.own[COUNTS_ONLY.name]
+def _targets(release: OpenRelease, address: Address, answer: Answer) -> tuple[list[str], list[tuple[str, str]]]:
+    """For each release, the link to its linkers, and those to its new and its lost ones."""
+    rows = answer.results
     # The lists behind the figures must be of the same graphs and names as the figures.
     scope = changed(address, level="domain" if answer.level == "domain" else address.get("level", ""))
     pinned = [changed(scope, release="" if row.release == release.site.names[0] else row.release) for row in rows]
@@ -81,6 +79,26 @@ def _overview(
         for there, since in zip(pinned, ["", *answer.rows.column("release")], strict=False)
     ]
     lists = [(href(in_view(there, "new")), href(in_view(there, "lost"))) for there in compared]
+    return points, lists
+
+
+def history_charts(release: OpenRelease, address: Address, answer: Answer, axis: Axis) -> list[Child]:
+    """With a gap in the place of the new and the lost, where those were not counted."""
+    rows, (points, lists) = answer.results, _targets(release, address, answer)
+    return [
+        linkers_chart(axis, rows, points, answer.level),
+        None if answer.question.own[COUNTS_ONLY.name] else changes_chart(axis, rows, lists),
+        rank_chart(axis, rows, points),
+        None if axis.is_time else aside("The releases are evenly spaced here, and not by date."),
+    ]
+
+
+def _overview(
+    release: OpenRelease, address: Address, answer: Answer, axis: Axis, form: Node | None
+) -> Query[list[Child]]:
+    rows, question = answer.results, answer.question
+    has_changes = not question.own[COUNTS_ONLY.name]
+    points, lists = _targets(release, address, answer)
     count_them = link(href(_with_changes(address)), "Count them")
     uncounted = figure("New and lost", paragraph("These are not counted yet. ", count_them))
     strips = None
@@ -90,16 +108,16 @@ def _overview(
         strips = _first_strips(
             release, address, (yield from ask(release, replace(question, own=own, limit=_FIRST_STRIPS))), axis
         )
+    linkers, changes, *rest = history_charts(release, address, answer, axis)
     notes = list(zip(answer.remarks, results.notes(answer, address), strict=True))
     return [
         ("h2", {}, answer.headline),
         _where_it_is(rows, points),
         *(shown for note, shown in notes if note.makes_partial),
         form,
-        linkers_chart(axis, rows, points, answer.level),
-        changes_chart(axis, rows, lists) if has_changes else uncounted,
-        rank_chart(axis, rows, points),
-        None if axis.is_time else aside("The releases are evenly spaced here, and not by date."),
+        linkers,
+        changes if has_changes else uncounted,
+        *rest,
         *(shown for note, shown in notes if not note.makes_partial),
         strips,
         paging.above(answer, address),

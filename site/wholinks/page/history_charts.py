@@ -118,7 +118,7 @@ def changes_chart(axis: Axis, rows: Sequence[Row], lists: Sequence[tuple[str, st
     if not compared:
         return None
     most_new, most_lost = max(row.new for row in compared), max(row.lost for row in compared)
-    skipped = len(rows) - 1 - len(compared)
+    skipped = sum(row.new is None for row in rows[1:])
     if not most_new and not most_lost:
         return None if skipped else figure(_CHANGES, paragraph("There were no changes."))
     step = round_step(most_new + most_lost, _MOST_LEVELS)
@@ -149,7 +149,5 @@ def changes_chart(axis: Axis, rows: Sequence[Row], lists: Sequence[tuple[str, st
         _CHANGES,
         legend(**labels),
         plot(axis, levels, [], marks),
-        aside(f"{counted(skipped, 'release')} could not be compared. The table has a blank there.")
-        if skipped
-        else None,
+        aside(f"{counted(skipped, 'release')} could not be compared.") if skipped else None,
     )

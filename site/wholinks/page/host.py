@@ -27,6 +27,7 @@ from wholinks.page.map_view import map_view
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
 from wholinks.page.tree import Child, Node, aside, chips, el, figures, link, paragraph
+from wholinks.page.watching import watch_offer
 from wholinks.questions.neighbours import INBOUND, OUTBOUND
 from wholinks.questions.similar import BY
 
@@ -153,6 +154,7 @@ def _head(release: OpenRelease, address: Address, answer: Answer) -> Query[list[
     return [
         title,
         numbers,
+        watch_offer(release, name),
         (yield from scope_picker(release, address, answer)),
         release_picker(release, address, name),
         _tabs(release, address, answer),

@@ -43,6 +43,28 @@ def map_view(answer: Answer, address: Address, drawn: Map) -> list[Child]:
     ]
 
 
+def still_map(answer: Answer, drawn: Map) -> list[Child]:
+    """For paper, and for a page without scripts."""
+    picture = Picture(drawn)
+    marks = ("g", {"class": "marks"}, *picture.marks())
+    layers = picture.grounds(), picture.links(), marks, picture.names(largest_zoom=1)
+    key = [
+        el("span", {}, _swatch(number), f"{drawn.name_of(members)} ({len(members)})")
+        for number, members in drawn.communities().items()
+        if number
+    ]
+    svg = ("svg", {**_frame(picture), "role": "img", "aria-label": answer.headline}, *layers)
+    return [el("div", {"class": "map"}, svg), el("p", {"class": "map-key"}, *key) if key else None, aside(_KEY)]
+
+
+def _frame(picture: Picture) -> dict[str, str]:
+    return {"viewBox": f"{picture.left} {picture.top} {picture.width} {picture.height}", "height": str(picture.height)}
+
+
+def _swatch(community: int | None) -> Node:
+    return ("svg", {"viewBox": "-10 -10 20 20", "aria-hidden": "true"}, mark(community, 0, 0, 8))
+
+
 def _picture(answer: Answer, address: Address, drawn: Map) -> Node:
     picture = Picture(drawn)
     targets: list[list[str]] = [[] for _ in drawn.hosts]
@@ -60,10 +82,9 @@ def _picture(answer: Answer, address: Address, drawn: Map) -> Node:
         }
         reach = ("circle", {"class": "target", "cx": str(host.x), "cy": str(host.y), "r": "24"})
         sites.append(("a", attributes, reach, shape))
-    frame = f"{picture.left} {picture.top} {picture.width} {picture.height}"
     return (
         "svg",
-        {"viewBox": frame, "height": str(picture.height), "role": "group", "aria-label": answer.headline},
+        {**_frame(picture), "role": "group", "aria-label": answer.headline},
         picture.grounds(),
         picture.links(),
         ("g", {"class": "lit-links"}),
@@ -75,13 +96,12 @@ def _picture(answer: Answer, address: Address, drawn: Map) -> Node:
 def _community(drawn: Map, members: list[MapHost], level: str, parameters: str) -> Node:
     """`parameters` follow a host in the link that opens it."""
     number = members[0].community
-    swatch = ("svg", {"viewBox": "-10 -10 20 20", "aria-hidden": "true"}, mark(number, 0, 0, 8))
     size = counted(len(members), level)
     names = [(member.host, unicode_form(member.host), parameters) for member in members]
     return el(
         "section",
         {"class": "card"},
-        ("h3", {}, swatch, ("span", {}, drawn.name_of(members))),
+        ("h3", {}, _swatch(number), ("span", {}, drawn.name_of(members))),
         aside(f"Community {number} · {size}" if number else size),
         ("ul", {}, each(("li", {"data-host": "{0}"}, link("?host={0}{2}", "{1}")), names)),
     )

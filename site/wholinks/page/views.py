@@ -20,6 +20,7 @@ from wholinks.page.nearest import at_held_level
 from wholinks.page.pickers import level_picker, release_picker
 from wholinks.page.problems import problem
 from wholinks.page.tree import Child, Node, aside
+from wholinks.page.watching import watch_offer
 from wholinks.questions.lookup import LOOKUP
 from wholinks.suffixes import is_whole_domain
 from wholinks.typed import pasted_hosts, require_host
@@ -107,7 +108,7 @@ def _missing_view(release: OpenRelease, address: Address, error: UnknownHostErro
         error.graph += f" of release {release.name}"
         further = [*(yield from other_releases(release, address, name)), release_picker(release, address, name)]
     state, message = problem(error, address)
-    return _view(state, "Not in this graph", address, [message, *further])
+    return _view(state, "Not in this graph", address, [message, watch_offer(release, name), *further])
 
 
 def failed_view(error: WholinksError, address: Address) -> View:

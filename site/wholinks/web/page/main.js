@@ -233,6 +233,7 @@ function mount() {
     part("results").replaceChildren();
     show(currentQuery());
   } else {
+    fillBlanks(part("results"));
     restoreScroll();
   }
   root.classList.remove("asked");

@@ -1,0 +1,1 @@
+"""A watched site's plain files, made of the questions and views of the page. Only the builder runs this."""
