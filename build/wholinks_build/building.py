@@ -22,6 +22,7 @@ from wholinks_build.output.history import Asked, merge_releases
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.output.releases import ReleaseWriter, read_evidence, read_release
 from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_for, settings_of, templates_for
+from wholinks_build.output.watching import WatchList
 from wholinks_build.summary import Summary
 from wholinks_build.work.folders import locked
 
@@ -60,6 +61,7 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
 def build_site(sources: Location | Sequence[Location], output: Location, **options: Any) -> Summary:
     """Sources to a site in the folder `output`, or to one more release of the site there."""
     settings, output = BuildOptions.of(**options), Path(output)
+    watch = WatchList.read(settings.watch)
     with locked(output):
         folder = SiteFolder(output)
         earlier = folder.manifest["releases"] if folder.manifest else []
@@ -77,6 +79,8 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
                         "The source has its own templates, which are never taken over. --templates gives some."
                     )
             manifest = blank_manifest(settings.site, kept, folder.manifest, source.manifest if source else None)
+            before = [folder.manifest, source.manifest if source else None]
+            notes += watch.record(manifest, before, job.shaping.around, withheld)
 
             writer = ReleaseWriter(profile, job.workers, limited=not manifest["data_url"])
             in_place = source is not None and os.path.realpath(source.location) == os.path.realpath(output)
