@@ -17,7 +17,7 @@ from wholinks_build import build_site
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "questions", "snapshots")),
+    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "questions", "snapshots", "watching")),
 ]
 PAGES += [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/guides/*.md"))]
 EXAMPLES = ["example.com", "example.org", "example.net"]

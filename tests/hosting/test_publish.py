@@ -351,3 +351,15 @@ def test_without_the_list_no_address_names_a_host_that_may_be_withheld(storage, 
     (tmp_path / "drop.txt").write_text("first1.com\n")
     send(ranked_first("second", tmp_path, drop=tmp_path / "drop.txt"), storage, keep=1)
     assert {host for host in hosts_with_pages(storage) if host.startswith("first")} == {"first0.com"}
+
+
+def test_the_bucket_keeps_its_watched_sites_until_they_are_withheld(storage, tmp_path):
+    links = {("a.org", "mine.com"), ("a.org", "other.com")}
+    send(site_of(links, tmp_path / "first", "2026-01", watch={"mine.com": ["other.com"], "other.com": []}), storage)
+    site = site_of(links | {("b.org", "mine.com")}, tmp_path / "second", "2026-02")
+    send(site, storage)
+    assert re.findall(rb"<title>(\S+) links to", storage.read("watch/mine.com/new.atom")) == [b"b.org"]
+    assert storage.get("watch/mine.com/new.atom")["ContentType"] == "application/atom+xml"
+    (tmp_path / "drop.txt").write_text("other.com\n")
+    send(site, storage, drop=tmp_path / "drop.txt")
+    assert not [name for name in storage.names() if b"other.com" in name.encode() + storage.read(name)]
