@@ -193,7 +193,7 @@ def test_a_hub_with_a_long_history_stays_small(tmp_path):
     manifest = SiteReader.open(site).manifest
     releases = [{**manifest["releases"][0], "name": str(year)} for year in range(2050, 1990, -1)]
     files = dict(site_files(SiteReader.from_manifest({**manifest, "releases": releases}, f"{site}/"), Templates()))
-    loaded = [files[name] for name in files if name.endswith(("mine.com/index.html", "style.css", "icon.svg"))]
+    loaded = [files[name] for name in files if name.endswith(("mine.com/index.html", "icon.svg"))]
     assert sum(map(len, loaded)) < 100_000
     assert b"Over time" in files["watch/mine.com/index.html"]
     answer = linkers(site)

@@ -55,4 +55,5 @@ def test_the_report_and_the_copied_snippets_work_without_scripts(browser, url, t
         page.wait_for_url(f"{url}watch/mine.com/index.html")
         assert set(page.locator("[data-host] div a").all_inner_texts()) == LINKERS
         assert {reply.status for reply in replies} <= {200, 304}
+        assert page.evaluate("getComputedStyle(document.body).margin") == "0px"
         assert page.locator(".map svg").is_visible()

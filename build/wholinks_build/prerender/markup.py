@@ -1,7 +1,9 @@
 """Writes the page's element trees as HTML."""
 
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from html import escape
 from itertools import chain
 
@@ -12,6 +14,11 @@ _REUSED = frozenset({"tr", "thead", "label"})
 _LINK = re.compile(r'href="(\?[^"]*)"')
 _SLOT = re.compile(r"\{(\d)\}")
 _needs_escape = re.compile("[&<>\"']").search
+
+
+def hash_source(content: bytes) -> str:
+    """How a content security policy names an inline script or style."""
+    return f"'sha256-{b64encode(sha256(content).digest()).decode()}'"
 
 
 class Markup:

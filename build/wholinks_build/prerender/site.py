@@ -57,7 +57,7 @@ def site_files(
     addresses["index.html"] = {}
     yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
     yield from _pages(site, addresses, frame, path_of).items()
-    yield from watched_files(site, templates, shared, path_of)
+    yield from watched_files(site, templates, shared, runtime[STYLES].decode(), path_of)
     if manifest["base_url"]:
         for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
             yield name, templates.render(name, site=manifest, files=sorted(map(path_of, addresses))).encode()

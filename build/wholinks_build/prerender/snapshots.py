@@ -2,12 +2,12 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from hashlib import sha256
 from html import escape
 
 from markupsafe import Markup
 
 from wholinks.format.manifest import Manifest
+from wholinks_build.prerender.markup import hash_source
 from wholinks_build.prerender.runtime import PLAIN_SCRIPTS, prepared, runtime_files
 from wholinks_build.prerender.templates import Templates
 
@@ -31,8 +31,8 @@ def _self_contained(
     runtime = runtime_files()
     script, style = runtime.pop("page.js"), runtime.pop("style.css")
     policy = (
-        f"default-src 'none'; script-src {_hash_source(script)} blob: data: 'wasm-unsafe-eval'; worker-src data:; "
-        f"style-src {_hash_source(style)}; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; script-src {hash_source(script)} blob: data: 'wasm-unsafe-eval'; worker-src data:; "
+        f"style-src {hash_source(style)}; base-uri 'none'; form-action 'none'"
     )
     text = Templates().render(
         template,
@@ -56,7 +56,3 @@ def _self_contained(
         opening = f'<script type="application/octet-stream" data-file="{escape(name)}">'
         parts += [opening.encode(), b64encode(content), b"</script>\n"]
     return b"".join([*parts, after.encode()])
-
-
-def _hash_source(content: bytes) -> str:
-    return f"'sha256-{b64encode(sha256(content).digest()).decode()}'"

@@ -11,18 +11,21 @@ from wholinks.reports.feed import feed_of
 from wholinks.reports.files import badge_of, report_within, written
 from wholinks.reports.findings import Findings, find, recent_part
 from wholinks.reports.report import embedded_list
-from wholinks_build.prerender.markup import Markup
+from wholinks_build.prerender.markup import Markup, hash_source
 from wholinks_build.prerender.templates import Templates
 
-_POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'self'; form-action 'none'"
+_POLICY = "default-src 'none'; style-src 'self' {}; img-src 'self'; base-uri 'self'; form-action 'none'"
 # With the frame, the styles and the icon, a first visit then stays under 100 KB even where nothing is compressed.
 _LARGEST_REPORT = 66_000
 
 
 def watched_files(
-    site: SiteReader, templates: Templates, shared: Mapping[str, Any], path_of: Callable[[str], str]
+    site: SiteReader, templates: Templates, shared: Mapping[str, Any], styles: str, path_of: Callable[[str], str]
 ) -> Iterator[tuple[str, bytes]]:
     """`shared` is what the template of every page is given."""
+    # A report holds its styles, which saves a round trip and lets it be sent as one file.
+    inline = styles.replace("</", "<\\/")
+    shared = {**shared, "style": Safe(inline), "policy": _POLICY.format(hash_source(inline.encode()))}
     release = recent_part(site.open_release())
     for name, rivals in release.site.watched.items():
         found = site.run(find(release, name, rivals))
@@ -35,7 +38,7 @@ def _files(
 ) -> dict[str, str]:
     folder, headline = folder_of(found.site), found.linkers.headline
     report_path = path_of(f"{folder}index.html")
-    values = {**shared, "policy": _POLICY, "watched": {"name": found.name, "folder": folder, "report": report_path}}
+    values = {**shared, "watched": {"name": found.name, "folder": folder, "report": report_path}}
 
     def page(template: str, file: str, content: str) -> str:
         title = f"Who links to {found.name} · {site.manifest['title']}"
