@@ -15,10 +15,8 @@ from support.graphs import random_links, write_links
 from wholinks_build import build_site
 
 ROOT = Path(__file__).parents[1]
-PAGES = [
-    "README.md",
-    *(f"docs/{name}.md" for name in ("building", "evidence", "history", "map", "project", "questions", "snapshots")),
-]
+TOPICS = ("building", "evidence", "history", "map", "project", "questions", "snapshots", "watching")
+PAGES = ["README.md", *(f"docs/{name}.md" for name in TOPICS)]
 PAGES += [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/guides/*.md"))]
 EXAMPLES = ["example.com", "example.org", "example.net"]
 FROM_A_LOCAL_RELEASE = "sed -i.before s/commoncrawl:latest/release/ wholinks.toml"
