@@ -36,6 +36,7 @@ from wholinks_build.summary import rows_read
 from wholinks_build.work.folders import beside
 from wholinks_build.work.stages import Stages, file_version, scratch_for
 from wholinks_build.work.workers import Workers, start_workers
+lazy from wholinks_build.sources.commoncrawl.streaming.cut import cut_release
 
 Location = str | os.PathLike[str]
 
@@ -58,12 +59,19 @@ class Job:
             given = self.stages.run("given", partial(snapshot_index, sources.lone_index, self.workers))
             bare = self.stages.run("bare", partial(with_evidence, given, None, self.workers))
             return bare, [given.folder] if given.has_evidence and self.options.reading.evidence else []
-        raw = self._read_raw()
+        raw = self._read_cut() or self._read_raw()
         index = self._index(raw)
         if not raw.backlinks:
             self.stages.empty("read")
         self.shaping.notes += rows_read(raw, index.facts["links"])
         return index, raw.backlinks
+
+    def _read_cut(self) -> RawGraph | None:
+        """What lies around the listed sites, where that can be had without an index of the whole source."""
+        if not (files := self.sources.streamed):
+            return None
+        self.shaping.levels(files.level)
+        return cut_release(files, self.shaping, self.stages.within("stream"), self.workers)
 
     def _read_raw(self) -> RawGraph:
         raw = self.sources.read(self.options.reading, self.stages.within("read"), self.workers)
@@ -73,7 +81,7 @@ class Job:
     def _index(self, raw: RawGraph) -> IndexFiles:
         index = make_index(raw, self.stages.within("first"), self.workers, self.options.rank_by or self.kept_ranking)
         reading = self.options.reading
-        if reading.columns or reading.target or reading.keep_lost or reading.kinds:
+        if reading.chooses_links:
             # The same files can then give other links, and a site must tell the two apart.
             provenance: Provenance = {**index.facts["provenance"], "edits": index.facts["digest"]}
             if reading.kinds:
@@ -162,9 +170,9 @@ def start_job(
     kept: Settings | None = None,
     profile: str = "",
 ) -> Iterator[Job]:
-    """`kept` and `profile` are those of the site that is being built."""
+    """`kept` and `profile` are those of the site that is being built. An index has none."""
     texts = [os.fspath(source) for source in ([given] if isinstance(given, str | os.PathLike) else given)]
-    kept = kept or {}
+    is_index, kept = kept is None, kept or {}
     level, rank_by = kept.get("level", options.level), kept.get("rank_by", options.rank_by or None)
     if options.release is not None:
         require_release_name(options.release)
@@ -180,9 +188,10 @@ def start_job(
     withheld = Withheld(read_host_list(options.drop)) if options.drop else None
     shaping = Shaping(options.level, options.top, around, withheld)
     with start_workers(options.memory, options.jobs, options.scheduler) as workers:
-        sources = Sources.sort_out(
-            texts, Wanted(level, rank_by, options.mirror, options.cache, bool(options.scheduler)), output
-        )
+        only_a_cut = bool(around) and len(texts) == 1 and not options.reading.chooses_links
+        wanted = Wanted(level, rank_by, options.mirror, options.cache, bool(options.scheduler), only_a_cut)
+        # An index has one level, which is the source's first unless another is given.
+        sources = Sources.sort_out(texts, replace(wanted, level="host") if is_index and not level else wanted, output)
         if options.reading.kinds and len(sources.files) < len(sources.names):
             raise InputError(
                 "--kinds chooses among the references in web archives and tables. A site, an index and a Common Crawl "

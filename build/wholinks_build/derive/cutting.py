@@ -53,9 +53,11 @@ def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Pa
                 kept[lists.ids[first + start : first + stop]] = 1
     cut, earlier = _cut(index, "around"), index.facts.get("cut")
     whole_sites = [site for site in sites if earlier is None or is_under(site, tuple(earlier.get("sites", ())))]
-    if len(whole_sites) <= _MOST_RECORDED_SITES:
-        cut["sites"] = sorted(set(whole_sites))
-    return _subgraph(index, kept, cut, folder)
+    return _subgraph(index, kept, with_sites(cut, whole_sites), folder)
+
+
+def with_sites(cut: Cut, sites: Sequence[str]) -> Cut:
+    return {**cut, "sites": sorted(set(sites))} if len(sites) <= _MOST_RECORDED_SITES else cut
 
 
 def links_among_neighbours(index: IndexFiles, sites: Sequence[str]) -> int:

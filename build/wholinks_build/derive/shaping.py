@@ -41,6 +41,8 @@ class Shaping:
     notes: list[str] = field(default_factory=list)
     among_neighbours: dict[Level, int] = field(default_factory=dict)
     """The links that `around` kept for maps alone, in the first release that it cut."""
+    is_cut: bool = False
+    """The source was withheld from and cut while it was read."""
 
     @property
     def key(self) -> object:
@@ -80,8 +82,11 @@ class Shaping:
     def _cut(self, index: IndexFiles, rules: list[str], report: bool, workers: Workers, derive: _Derive) -> IndexFiles:
         stage = f"{index.facts['level']}-cut"
         if self.around:
-            sites = self._sites(index, frozenset(rules), report)
-            cut = derive(stage, partial(cutting.around, index, sites, workers))
+            sites = self.sites(index.facts["level"], rules)
+            unknown = self.unknown(sites, lambda site: bool(cutting.ids_of_site(index.names, site)))
+            if unknown and report:
+                self.notes.append(f"Not in the graph, though given to --around: {', '.join(unknown)}.")
+            cut = index if self.is_cut else derive(stage, partial(cutting.around, index, sites, workers))
             self.among_neighbours.setdefault(cut.facts["level"], cutting.links_among_neighbours(cut, sites))
             return cut
         if self.top and self.top < len(index.names):
@@ -98,24 +103,27 @@ class Shaping:
                 raise NothingLeftError
             kept[level] = derive(f"{level}-kept", partial(cutting.without, index, ids, workers)) if count else index
             if count:
-                self.notes.append(f"Withheld {level}s, with those under the listed ones: {count:,}.")
+                self.notes.append(withheld_note(level, count))
                 if level == "host" and "cut" not in index.facts:
                     # Domains are folded again from what is left, so that a subdomain's links go too.
                     break
         return kept
 
-    def _sites(self, index: IndexFiles, rules: frozenset[str], report: bool) -> list[str]:
-        """At the domain level any host means its domain."""
-        by_domain = index.facts["level"] == "domain"
-        sites = [(domain_of(host, rules) or host) if by_domain else site_of(host, rules) for host in self.around]
-        unknown = [
-            host for host, site in zip(self.around, sites, strict=True) if not cutting.ids_of_site(index.names, site)
-        ]
+    def sites(self, level: Level, rules: list[str]) -> list[str]:
+        """The site of each host of `around`. At the domain level any host means its domain."""
+        known = frozenset(rules)
+        return [(domain_of(host, known) or host) if level == "domain" else site_of(host, known) for host in self.around]
+
+    def unknown(self, sites: list[str], is_in_graph: Callable[[str], bool]) -> list[str]:
+        """The hosts of `around` whose sites the graph lacks. It must have some."""
+        unknown = [host for host, site in zip(self.around, sites, strict=True) if not is_in_graph(site)]
         if len(unknown) == len(sites):
             raise NothingAroundError(f"None of the sites given to --around is in the graph: {', '.join(unknown[:10])}.")
-        if unknown and report:
-            self.notes.append(f"Not in the graph, though given to --around: {', '.join(unknown)}.")
-        return sites
+        return unknown
+
+
+def withheld_note(level: Level, count: int) -> str:
+    return f"Withheld {level}s, with those under the listed ones: {count:,}."
 
 
 def _marked(index: IndexFiles, withheld: Withheld) -> IndexFiles:

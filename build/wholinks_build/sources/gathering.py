@@ -24,13 +24,14 @@ from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.sources.built.backlinks import read_backlinks
 from wholinks_build.sources.built.site import read_site
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
+from wholinks_build.sources.commoncrawl.text import Published
 from wholinks_build.sources.commoncrawl.webgraph import read_release
 from wholinks_build.sources.finding import files_under
 from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
 from wholinks_build.work.stages import Stages, file_version, key_of
 from wholinks_build.work.workers import Workers
-lazy from wholinks_build.sources.commoncrawl.download import PREFIX, fetch_release
+lazy from wholinks_build.sources.commoncrawl.download import PREFIX, Fetched, fetch_release
 lazy from wholinks_build.sources.files import read_files
 
 
@@ -42,6 +43,8 @@ class Sources:
     files: list[Path] = field(default_factory=list)
     """Link lists and archives, or folders of them."""
     releases: list[ReleaseFiles] = field(default_factory=list)
+    streamed: ReleaseFiles[Published] | None = None
+    """The one source, if it can be cut as it is read. It is among `releases` too if all its files are at hand."""
     indexes: list[Path] = field(default_factory=list)
     sites: list[SiteReader] = field(default_factory=list)
     site_names: list[str] = field(default_factory=list)
@@ -54,6 +57,10 @@ class Sources:
         sources = cls(wanted)
         for text in given:
             path = _fetched(text, wanted, output) if text.startswith("commoncrawl:") else Path(text)
+            if isinstance(path, ReleaseFiles):
+                sources.names.append(path.id)
+                sources.streamed = path
+                continue
             # A cluster's workers have another working folder.
             path = path.absolute() if wanted.on_a_cluster and text != "-" else path
             sources.names.append("links" if text == "-" else Path(os.path.abspath(path)).name)
@@ -64,7 +71,9 @@ class Sources:
                 sources.indexes.append(path.absolute())
             elif path.is_dir() and (levels := levels_in(path)):
                 domains = levels == ["domain"] or ("domain" in levels and wanted.level == "domain")
-                sources.releases.append(find_release(path, "domain" if domains else "host"))
+                sources.releases.append(files := find_release(path, "domain" if domains else "host"))
+                if files.ranks and wanted.streams(files.level):
+                    sources.streamed = files
             else:
                 sources.files.append(path)
         return sources
@@ -101,14 +110,11 @@ class Sources:
         yield from (site.manifest for site in self.sites)
         yield from (site.release for site in self.sites)
         yield from (IndexFiles.open(index).facts for index in self.indexes)
-        published = [
-            path
-            for files in self.releases
-            for path in (*files.vertices, *files.edges, files.ranks, files.stats)
-            if path
-        ]
-        for source in (*self.files, *published):
+        for source in self.files:
             yield from map(file_version, files_under(source) if source.is_dir() else [source])
+        for files in [self.streamed] if self.streamed else self.releases:
+            for file in (*files.vertices, *files.edges, files.ranks, files.stats):
+                yield file_version(file) if isinstance(file, Path) else file
 
     def read(self, options: SourceOptions, stages: Stages, workers: Workers) -> RawGraph:
         with_ranks = self.wanted.given_ranks and len(self.names) == 1
@@ -162,7 +168,7 @@ def _is_site(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def _fetched(text: str, wanted: Wanted, output: Path) -> Path:
+def _fetched(text: str, wanted: Wanted, output: Path) -> Fetched:
     if wanted.on_a_cluster and not wanted.cache:
         raise InputError("A cluster's workers must see the downloads. Give --cache FOLDER, on the storage they share.")
     cache = wanted.cache or user_cache() / "commoncrawl"

@@ -28,6 +28,11 @@ class SourceOptions:
     """Those that count as links, in the order of `KINDS`. None is all, and those of no known kind too."""
 
     @property
+    def chooses_links(self) -> bool:
+        """Whether the same files can give other links than they do by default."""
+        return bool(self.columns or self.target or self.keep_lost or self.kinds)
+
+    @property
     def date_option(self) -> str | None:
         """One that needs every row's date, if any is given."""
         given = {"--split-by": self.split_by, "--since": self.since, "--until": self.until}
@@ -43,6 +48,8 @@ class Wanted:
     mirror: str | None = None
     cache: Path | None = None
     on_a_cluster: bool = False
+    only_a_cut: bool = False
+    """Nothing is needed of the one source but what lies around some sites."""
 
     @property
     def both_levels(self) -> bool:
@@ -52,3 +59,8 @@ class Wanted:
     def given_ranks(self) -> bool:
         """Whether Common Crawl's own ranks will do."""
         return self.rank_by in (None, "harmonic")
+
+    def streams(self, graph: str) -> bool:
+        """Whether a release's graph of that level can be cut as it is read, if it has its ranks."""
+        is_folded = graph == "host" and self.level != "host"
+        return self.only_a_cut and self.given_ranks and not is_folded and not self.on_a_cluster

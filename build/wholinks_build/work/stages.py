@@ -4,12 +4,13 @@ import hashlib
 import os
 import pickle
 import shutil
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from wholinks.errors import InputError
-from wholinks_build.work.files import write_whole
+from wholinks_build.work.files import replacing, write_whole
 from wholinks_build.work.folders import scratch_folder
 from wholinks_build.work.progress import say
 
@@ -60,6 +61,27 @@ class Stages:
     def within(self, name: str, *depends_on: object) -> Stages:
         """A group of stages. `depends_on` is all that they depend on besides the job."""
         return Stages(self.folder / (f"{name}-{key_of(*depends_on)}" if depends_on else name))
+
+
+class Total[T]:
+    """What the parts of a pass add up to, in any order. It is saved after each, so a finished part outlives a kill."""
+
+    def __init__(self, stages: Stages, name: str, empty: Callable[[], T]) -> None:
+        self._path, self._lock = stages.folder / f"{name}.total", threading.Lock()
+        self._finished: set[int]
+        self.value: T
+        self._finished, self.value = pickle.loads(self._path.read_bytes()) if self._path.exists() else (set(), empty())
+
+    def add[Part](self, number: int, read: Callable[[], Part], add: Callable[[T, Part], None]) -> None:
+        """Threads may call this side by side. A part that an earlier run added is not read."""
+        if number in self._finished:
+            return
+        part = read()
+        with self._lock:
+            add(self.value, part)
+            self._finished.add(number)
+            with replacing(self._path, locked=True, durable=False) as draft, draft.open("wb") as file:
+                pickle.dump((self._finished, self.value), file)
 
 
 @contextmanager

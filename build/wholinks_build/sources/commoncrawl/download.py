@@ -1,19 +1,23 @@
-"""Fetches a release into a cache. The files that are there are the only record of what is done."""
+"""Fetches a release into a cache, where its files are the only record of what is done.
+
+A release that is cut as it streams needs no copy, so without room for one its large files stay on the server.
+"""
 
 import json
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from wholinks.errors import DataError, InputError, quoted
 from wholinks.format.dates import common_crawl_date
 from wholinks.info import size_text
 from wholinks.provenance import Level
-from wholinks_build.sources.commoncrawl.release import listed_paths, read_stats
-from wholinks_build.sources.commoncrawl.transfer import FEW_TRIES, MissingError, UnreachableError, download
+from wholinks_build.sources.commoncrawl.release import ReleaseFiles, listed_paths, read_stats
+from wholinks_build.sources.commoncrawl.text import Published
+from wholinks_build.sources.commoncrawl.transfer import FEW_TRIES, MissingError, RemoteFile, UnreachableError, download
 from wholinks_build.sources.options import Wanted
 from wholinks_build.work.files import draft_name
 from wholinks_build.work.folders import locked
@@ -28,11 +32,17 @@ _NEWEST = 3
 # Bytes a host and a link: as published, and at the peak of a build of one level.
 _DOWNLOAD, _BUILD = (28, 4.6), (100, 16)
 # A release's domain graph has about half the nodes and three quarters of the links of its host graph.
-_BOTH_LEVELS = 1.7
+_BOTH_LEVELS, _DOMAIN_SHARES = 1.7, (0.5, 0.75)
+# Bytes a host while a release streams, besides the cut itself.
+_STREAMING = 2
+# A copy that is only a convenience may take up to this share of the free disk.
+_MOST_FOR_A_COPY = 0.5
+
+type Fetched = Path | ReleaseFiles[Published]
 
 
-def fetch_release(name: str, wanted: Wanted, cache: Path, work: Path) -> Path:
-    """The folder that holds the release's graph. `work` is where the build will need room."""
+def fetch_release(name: str, wanted: Wanted, cache: Path, work: Path) -> Fetched:
+    """The folder that holds the release's graph, or the files to stream. `work` is where the build will need room."""
     if not _NAME.fullmatch(name):
         raise InputError(f"{quoted(name)} is no release's id. Write one such as cc-main-2018-jan, or latest.")
     if _OLD_LAYOUT.fullmatch(name):
@@ -53,7 +63,7 @@ def fetch_release(name: str, wanted: Wanted, cache: Path, work: Path) -> Path:
             raise
 
 
-def _fetch_latest(wanted: Wanted, cache: Path, work: Path) -> Path:
+def _fetch_latest(wanted: Wanted, cache: Path, work: Path) -> Fetched:
     try:
         releases = _releases(wanted, cache)
     except (MissingError, DataError) as error:
@@ -118,38 +128,62 @@ class _Graph:
         """Whether all vertices and edges are there."""
         return all(path.exists() for _, path in self._parts())
 
-    def fetch(self, work: Path) -> Path:
+    def fetch(self, work: Path) -> Fetched:
         url, stats = self._file(".stats")
         if not stats.exists():
             # Without it there is one check less, and the build is the same.
             with suppress(MissingError, UnreachableError):
                 download(url, stats, tries=FEW_TRIES)
-        size = self._require_disk(stats, work)
+        streams = self.wanted.streams(self.level) and self._has_ranks()
+        size = self._size_if_streamed(stats, work) if streams else self._require_disk(stats, work)
+        if streams and size is None:
+            return self._on_the_server(stats)
         with progress("Downloading", size) as bar:
             for url, path in self._parts():
                 _fetch(url, path, bar.update)
             if self.wanted.given_ranks:
-                self._fetch_ranks(bar.update)
+                self._try_ranks(lambda url, path: _fetch(url, path, bar.update))
         return self.folder
 
-    def _fetch_ranks(self, advance: Callable[[int], object]) -> None:
+    def _has_ranks(self) -> bool:
+        # A release that is not there at all is missing its vertices, and not just its ranks.
+        _require(*next(self._parts()))
+        return self._try_ranks(_require, quiet=True)
+
+    def _try_ranks(self, attempt: Callable[[str, Path], None], quiet: bool = False) -> bool:
         url, path = self._file("-ranks.txt.gz")
         try:
-            _fetch(url, path, advance)
+            attempt(url, path)
         except (MissingError, UnreachableError) as error:
             # Another order from one month to the next would be a wrong result, so only a sure 404 is let pass.
             if not (isinstance(error, MissingError) and error.is_certain):
                 raise DataError(f"{error} Try again, or give --rank-by pagerank to do without it.") from None
-            say(f"Going on without {path.name}, which the next build asks for again. {error}")
+            if not quiet:
+                say(f"Going on without {path.name}, which the next build asks for again. {error}")
+            return False
+        return True
+
+    def _on_the_server(self, stats: Path) -> ReleaseFiles[Published]:
+        """What the cache holds already is read from there."""
+        parts: dict[str, list[Published]] = {"vertices": [], "edges": []}
+        for kind, files in parts.items():
+            for url, path in self._parts(kind):
+                if path.name.endswith(".paths.gz"):
+                    _fetch(url, path, int)
+                else:
+                    files.append(_wherever(url, path))
+        ranks = _wherever(*self._file("-ranks.txt.gz"))
+        known = stats if stats.exists() else None
+        return ReleaseFiles(self.release, self.level, parts["vertices"], parts["edges"], ranks, known, listed=True)
 
     def _file(self, ending: str) -> tuple[str, Path]:
         name = f"{self.release}-{self.level}{ending}"
         server = self.wanted.mirror or _DATA_SERVER
         return f"{server}projects/hyperlinkgraph/{self.release}/{self.level}/{name}", self.folder / name
 
-    def _parts(self) -> Iterator[tuple[str, Path]]:
+    def _parts(self, *kinds: str) -> Iterator[tuple[str, Path]]:
         """The URL and the place of each file of vertices and edges. A list is read once the caller has gone past it."""
-        for kind in ("vertices", "edges"):
+        for kind in kinds or ("vertices", "edges"):
             if self.level == "domain":
                 yield self._file(f"-{kind}.txt.gz")
                 continue
@@ -161,30 +195,90 @@ class _Graph:
                     raise DataError(f"The release lists a part with the odd name {quoted(name)}.")
                 yield (self.wanted.mirror or _DATA_SERVER) + part, self.folder / kind / name
 
+    def _size_if_streamed(self, stats: Path, work: Path) -> int | None:
+        """Says what the release needs, and returns the size of its download if there is room to keep that."""
+        if not stats.exists():
+            say(f"{stats.name} cannot be had, so the release's size is not known. It is read without being kept.")
+            return None
+        hosts, links = _counts(stats)
+        published, scratch = _bytes(_DOWNLOAD, hosts, links), hosts * _STREAMING
+        to_come = self._to_come(published)
+        if lack := self._lack(0, scratch, work):
+            raise InputError(f"{lack} Free some, or put the output on another disk.")
+        if self._lack(int(to_come / _MOST_FOR_A_COPY), scratch, work):
+            say(
+                f"{self.release} has {hosts:,} nodes and {links:,} links. There is too little room to keep its "
+                f"{size_text(published)} in {self.folder}, so it is cut as it arrives, and most of it comes twice."
+            )
+            return None
+        self._say_needs(hosts, links, to_come, scratch)
+        return published
+
     def _require_disk(self, stats: Path, work: Path) -> int | None:
         """Says what the release needs, and returns the size of its download."""
         if not stats.exists():
             say(f"{stats.name} cannot be had, so the disk that the release needs is not known.")
             return None
-        counts, folder = read_stats(stats), self.folder
-        hosts, links = counts["nodes"], counts["arcs"]
-        published, build = (int(hosts * per_host + links * per_link) for per_host, per_link in (_DOWNLOAD, _BUILD))
+        hosts, links = _counts(stats)
+        published, build = _bytes(_DOWNLOAD, hosts, links), _bytes(_BUILD, hosts, links)
         if self.wanted.both_levels:
             build = int(build * _BOTH_LEVELS)
-        to_come = 0 if self.is_whole() else max(0, published - _size_of(folder))
+        to_come = self._to_come(published)
+        self._say_needs(hosts, links, to_come, build)
+        if lack := self._lack(to_come, build, work):
+            smaller = self._level_that_fits(hosts, links, work) if self.level == "host" else ""
+            raise InputError(f"{lack} {smaller}Free some, or put --cache or the output on another disk.")
+        return published
+
+    def _level_that_fits(self, hosts: int, links: int, work: Path) -> str:
+        """As a sentence, if there is one."""
+        if replace(self.wanted, level="host").streams("host") and self.wanted.both_levels:
+            if self._lack(0, hosts * _STREAMING, work):
+                return ""
+            return "--level host fits, and so does --level domain: --around cuts one level as it streams. "
+        if not self._lack(self._to_come(_bytes(_DOWNLOAD, hosts, links)), _bytes(_BUILD, hosts, links), work):
+            return "--level host fits. "
+        domains = hosts * _DOMAIN_SHARES[0], links * _DOMAIN_SHARES[1]
+        if not self._lack(_bytes(_DOWNLOAD, *domains), _bytes(_BUILD, *domains), work):
+            return "--level domain should fit. "
+        return ""
+
+    def _to_come(self, published: int) -> int:
+        has_ranks = self._file("-ranks.txt.gz")[1].exists() or not self.wanted.given_ranks
+        return 0 if self.is_whole() and has_ranks else max(0, published - _size_of(self.folder))
+
+    def _say_needs(self, hosts: int, links: int, to_come: int, build: int) -> None:
         say(
             f"{self.release} has {hosts:,} nodes and {links:,} links. It needs about {size_text(to_come)} more "
-            f"of disk in {folder}, where it is kept, and {size_text(build)} beside the output while it is built."
+            f"of disk in {self.folder}, where it is kept, and {size_text(build)} beside the output while it is built."
         )
-        build -= _size_of(work)
+
+    def _lack(self, to_come: int, build: int, work: Path) -> str | None:
+        """A sentence on the disk that is too small, if one is."""
+        folder, build = self.folder, max(0, build - _size_of(work))
         same_disk = folder.stat().st_dev == work.parent.stat().st_dev
         for place, needed in [(folder, to_come + build)] if same_disk else [(folder, to_come), (work.parent, build)]:
             if needed > (free := shutil.disk_usage(place).free):
-                raise InputError(
-                    f"The disk of {place} has {size_text(free)} free, and {size_text(needed)} are needed. Free some, "
-                    "put --cache or the output on another disk, or build one --level, of which domain is the smaller."
-                )
-        return published
+                return f"The disk of {place} has {size_text(free)} free, and {size_text(needed)} are needed."
+        return None
+
+
+def _counts(stats: Path) -> tuple[int, int]:
+    counts = read_stats(stats)
+    return counts["nodes"], counts["arcs"]
+
+
+def _bytes(rates: tuple[float, float], hosts: float, links: float) -> int:
+    return int(hosts * rates[0] + links * rates[1])
+
+
+def _wherever(url: str, path: Path) -> Published:
+    return path if path.exists() else RemoteFile(url)
+
+
+def _require(url: str, path: Path) -> None:
+    if not path.exists():
+        RemoteFile(url).require()
 
 
 def _fetch(url: str, path: Path, advance: Callable[[int], object]) -> None:

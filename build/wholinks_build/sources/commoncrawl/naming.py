@@ -1,7 +1,8 @@
 """A release's vertices and ranks. The ranks give names and no ids, so the two are joined by a 96-bit hash."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from wholinks.errors import InputError, quoted
 from wholinks.names import LONGEST_NAME, host_of, reverse
 from wholinks_build.csr.name_table import NameTable
-from wholinks_build.sources.commoncrawl.text import BLOCK, bad_line, first_bytes, line_blocks, parse_named
+from wholinks_build.sources.checksums import Checksum
+from wholinks_build.sources.commoncrawl.text import BLOCK, Published, bad_line, line_blocks, parse_named
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets, ceil_div, frozen, mapped, save, zeros_within
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.workers import Workers
@@ -23,10 +25,13 @@ _HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 # The two halves of a hash each have a rotation and an odd multiplier of their own.
 _ROTATION_ONE, _MULTIPLIER_ONE = 23, np.uint64(0x9E3779B97F4A7C15)
 _ROTATION_TWO, _MULTIPLIER_TWO = 37, np.uint64(0xD6E8FEB86659FD93)
-_UNRANKED = np.uint32(0xFFFFFFFF)
+UNRANKED = np.uint32(0xFFFFFFFF)
 # Real ranks have a handful of flawed rows. Many more mean a damaged file.
 _FEW_FLAWS, _HOSTS_FOR_A_FLAW = 10, 1000
 _SHORTEST_LINE = len("0\t\n")
+_LONGEST_HEADER = 512
+# Most names are looked for in vain among the picked ones, which is quick where most slots are free.
+_SLOTS_A_PICKED_HOST = 3
 _SLOTS_A_HOST, _SLOT_BYTES, _SPARE_SLOTS = 1.5, 16, 1024
 
 
@@ -34,55 +39,101 @@ _SLOTS_A_HOST, _SLOT_BYTES, _SPARE_SLOTS = 1.5, 16, 1024
 class Named:
     """What one file of vertices or ranks held."""
 
-    path: Path
-    hashes: Path
-    """Two uint64 a line: 96 bits of the name's hash, then the line's number."""
+    path: Published
     first: int = 0
     count: int = 0
-    tables: list[Path] = field(default_factory=list)
     respelled: int = 0
     nameless: list[str] = field(default_factory=list)
     garbled: int = 0
     """Rows of ranks in which `?` stands for a letter that is not ASCII."""
 
 
-class Joined(NamedTuple):
-    places: Path
-    """Each vertex's place in the ranks, as uint32."""
+@dataclass(kw_only=True)
+class Saved(Named):
+    hashes: Path
+    """Those of all its lines."""
+    tables: list[Path] = field(default_factory=list)
+
+
+class Flaws(NamedTuple):
     passed_over: int
     """Rows of the ranks that name no vertex, or one that is ranked already."""
     unranked: int
 
 
-class _Lines(NamedTuple):
+class Lines(NamedTuple):
     block: Bytes
     numbers: Offsets
     starts: Offsets
     """Of the names in `block`."""
     lengths: Offsets
-    odd: NDArray[np.bool_]
-    """Which names break the name rule."""
+
+    def take(self, lines: NDArray[np.intp]) -> Lines:
+        return Lines(self.block, self.numbers[lines], self.starts[lines], self.lengths[lines])
+
+    def hashed(self) -> tuple[Keys, NDArray[np.bool_]]:
+        """Two uint64 a line: 96 bits of the name's hash, then the line's number. And which break the name rule."""
+        hashes, odd = np.empty((len(self.numbers), 2), np.uint64), np.empty(len(self.numbers), np.bool_)
+        _hash_names(self.block, self.numbers, self.starts, self.lengths, _PLAIN, hashes, odd)
+        return hashes, odd
+
+    def names(self, odd: NDArray[np.bool_], found: Named | None = None) -> NameTable:
+        """By the name rule. `found` is told of those that had to be changed."""
+        names = NameTable.cut(self.block, self.starts, self.lengths)
+        return _respelled(names, np.flatnonzero(odd), found) if odd.any() else names
 
 
-def read_vertices(path: Path, stem: Path) -> Named:
-    found, held = Named(path, stem), list[NameTable]()
-    for block, ids, starts, lengths, odd in _hashed_lines(found, column=1, header_lines=0):
+def vertex_lines(found: Named, checksum: Checksum | None = None) -> Iterator[Lines]:
+    for lines in _parsed(found, line_blocks(found.path, checksum), column=1, header_lines=0):
         if not found.count:
-            found.first = int(ids[0])
-        if len(wrong := np.flatnonzero(ids != np.arange(len(ids)) + found.first + found.count)):
-            expected = found.first + found.count + wrong[0]
-            raise bad_line(path, block, int(wrong[0]), found.count, f"should have the id {expected}, as ids are dense")
-        names = NameTable.cut(block, starts, lengths)
-        held.append(_respelled(names, np.flatnonzero(odd), found) if odd.any() else names)
-        if sum(map(len, held)) >= _NAMES_A_TABLE:
-            found.tables.append(NameTable.joined(held).save(Path(f"{stem}-{len(found.tables)}")))
-            held.clear()
+            found.first = int(lines.numbers[0])
+        if len(wrong := np.flatnonzero(lines.numbers != np.arange(len(lines.numbers)) + found.first + found.count)):
+            cause = f"should have the id {found.first + found.count + wrong[0]}, as ids are dense"
+            raise bad_line(found.path, lines.block, int(wrong[0]), found.count, cause)
+        yield lines
+
+
+def rank_hashes(found: Named, checksum: Checksum | None = None) -> Iterator[Keys]:
+    """As `Lines.hashed` gives them, so each has its row's place."""
+    blocks = line_blocks(found.path, checksum)
+    first_line, _, rest = next((block.tobytes() for block in blocks), b"").partition(b"\n")
+    header = first_line[:_LONGEST_HEADER].decode(errors="replace").split()
+    if header[:1] != ["#harmonicc_pos"] or "#host_rev" not in header:
+        raise InputError(f"{found.path}, line 1: {quoted(' '.join(header))} is not the header of a file of ranks.")
+    rows = chain([np.frombuffer(bytearray(rest), np.uint8)], blocks)
+    for lines in _parsed(found, rows, header.index("#host_rev"), header_lines=1):
+        hashes, odd = lines.hashed()
+        names = zip(lines.starts[odd], lines.lengths[odd], strict=True)
+        found.garbled += sum(ord("?") in lines.block[start : start + length] for start, length in names)
+        yield hashes
+
+
+def _parsed(found: Named, blocks: Iterator[Bytes], column: int, header_lines: int) -> Iterator[Lines]:
+    numbers, starts, lengths = (np.empty(BLOCK // _SHORTEST_LINE + 1, np.int64) for _ in range(3))
+    for block in blocks:
+        if (count := parse_named(block, column, numbers, starts, lengths)) < 0:
+            cause = "is not a number with a name after it"
+            raise bad_line(found.path, block, ~count, found.count + header_lines, cause)
+        yield Lines(block, numbers[:count], starts[:count], lengths[:count])
+        found.count += count
+
+
+def read_vertices(path: Path, stem: Path) -> Saved:
+    found, held = Saved(path, hashes=stem), list[NameTable]()
+    with stem.open("wb") as file:
+        for lines in vertex_lines(found):
+            hashes, odd = lines.hashed()
+            file.write(hashes.data)
+            held.append(lines.names(odd, found))
+            if sum(map(len, held)) >= _NAMES_A_TABLE:
+                found.tables.append(NameTable.joined(held).save(Path(f"{stem}-{len(found.tables)}")))
+                held.clear()
     if held:
         found.tables.append(NameTable.joined(held).save(Path(f"{stem}-{len(found.tables)}")))
     return found
 
 
-def _respelled(names: NameTable, odd: NDArray[np.intp], found: Named) -> NameTable:
+def _respelled(names: NameTable, odd: NDArray[np.intp], found: Named | None) -> NameTable:
     """Old releases hold a few names that are not plain ASCII. One that is no host's name at all becomes empty."""
     keys = []
     for number in odd:
@@ -90,42 +141,20 @@ def _respelled(names: NameTable, odd: NDArray[np.intp], found: Named) -> NameTab
         is_like_a_url = any(sign in name for sign in "/\\?#")
         host = None if is_like_a_url else host_of(name)
         keys.append(reverse(host or ""))
-        if host is None:
+        if found and host is None:
             found.nameless.append(name)
-        elif host != name:
+        elif found and host != name:
             found.respelled += 1
     numbers = np.arange(len(names))
     numbers[odd] = np.arange(len(odd)) + len(names)
     return NameTable.joined([names, NameTable.of(keys)]).take(numbers)
 
 
-def read_ranks(path: Path, stem: Path) -> Named:
-    header = first_bytes(path).partition(b"\n")[0].decode(errors="replace").split()
-    if header[:1] != ["#harmonicc_pos"] or "#host_rev" not in header:
-        raise InputError(f"{path}, line 1: {quoted(' '.join(header))} is not the header of a file of ranks.")
-    found = Named(path, stem)
-    for block, _, starts, lengths, odd in _hashed_lines(found, header.index("#host_rev"), header_lines=1):
-        names = zip(starts[odd], lengths[odd], strict=True)
-        found.garbled += sum(ord("?") in block[start : start + length] for start, length in names)
+def read_ranks(path: Path, stem: Path) -> Saved:
+    found = Saved(path, hashes=stem)
+    with stem.open("wb") as file:
+        file.writelines(hashes.ravel().data for hashes in rank_hashes(found))
     return found
-
-
-def _hashed_lines(found: Named, column: int, header_lines: int) -> Iterator[_Lines]:
-    """The lines of each block. Their hashes go to `found.hashes`."""
-    numbers, starts, lengths = (np.empty(BLOCK // _SHORTEST_LINE + 1, np.int64) for _ in range(3))
-    with found.hashes.open("wb") as file:
-        for block in line_blocks(found.path):
-            if header_lines and not found.count and block[0] == ord("#"):
-                block = block[block.tobytes().index(b"\n") + 1 :]
-            if (count := parse_named(block, column, numbers, starts, lengths)) < 0:
-                raise bad_line(
-                    found.path, block, ~count, found.count + header_lines, "is not a number with a name after it"
-                )
-            hashes, odd = np.empty((count, 2), np.uint64), np.empty(count, np.bool_)
-            _hash_names(block, numbers, starts, lengths, _PLAIN, hashes, odd)
-            file.write(hashes.data)
-            yield _Lines(block, numbers[:count], starts[:count], lengths[:count], odd)
-            found.count += count
 
 
 @kernel
@@ -157,15 +186,10 @@ def _hash_names(
         odd[line] = not fine or previous == _DOT
 
 
-def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Path) -> Joined:
-    """As many hashes as fit in memory are joined at a time. A vertex whose row is flawed comes last."""
+def join_ranks(vertices: list[Saved], ranks: Saved, workers: Workers, folder: Path) -> tuple[Path, Flaws]:
+    """A file of each vertex's place, as uint32. As many hashes as fit in memory are joined at a time."""
     hosts = sum(part.count for part in vertices)
-    most_flaws = _FEW_FLAWS + hosts // _HOSTS_FOR_A_FLAW
-    miscount = InputError(
-        f"{ranks.path} ranks {ranks.count:,} names, but there are {hosts:,} vertices: a part is missing or cut."
-    )
-    if not hosts <= ranks.count <= hosts + most_flaws:
-        raise miscount
+    require_a_row_each(ranks, hosts)
     slots, memory = int(_SLOTS_A_HOST * ranks.count), workers.task_memory * workers.jobs // 2
     passes = ceil_div(slots * _SLOT_BYTES, memory)
     table = np.empty((slots // passes + _SPARE_SLOTS, 2), np.uint64)
@@ -181,15 +205,58 @@ def join_ranks(vertices: list[Named], ranks: Named, workers: Workers, folder: Pa
             unranked += count
             if count and not first_unranked:
                 first_unranked = f"{part.path}, line {line + 1:,}"
+    flaws = _few_flaws(ranks, hosts, repeats, unranked, first_unranked)
+    save(folder / "ranks", places)
+    return folder / "ranks", flaws
+
+
+def join_some(vertices: Sequence[Named], ranks: Named, picked: Keys, rows: Keys) -> tuple[Ids, Flaws]:
+    """The place of each picked vertex. Those and `rows` are hashes, among which are all that have a flaw."""
+    table, repeats = table_of(rows)
+    places, renumbered = np.empty(len(picked), np.uint32), picked.copy()
+    renumbered[:, 1] = (picked[:, 1] & ~_LOW) | np.arange(len(picked), dtype=np.uint64)
+    unranked, first = _look_up(frozen(renumbered), 0, 1, table, places)
+    vertex = int(numbers_of(picked)[first])
+    part = next(part for part in vertices if part.first <= vertex < part.first + part.count)
+    hosts = sum(part.count for part in vertices)
+    return places, _few_flaws(ranks, hosts, repeats, unranked, f"{part.path}, line {vertex - part.first + 1:,}")
+
+
+def numbers_of(hashes: Keys) -> Ids:
+    return hashes[:, 1].astype(np.uint32)
+
+
+def table_of(hashes: Keys) -> tuple[Keys, int]:
+    """A hash table of lines whose numbers are not 0, and how many names came again."""
+    table = np.zeros((_SLOTS_A_PICKED_HOST * len(hashes) + _SPARE_SLOTS, 2), np.uint64)
+    repeats = _insert(frozen(hashes), 0, 1, table)
+    return frozen(table), repeats
+
+
+def require_a_row_each(ranks: Named, hosts: int) -> None:
+    if not hosts <= ranks.count <= hosts + _most_flaws(hosts):
+        raise _miscount(ranks, hosts)
+
+
+def _most_flaws(hosts: int) -> int:
+    return _FEW_FLAWS + hosts // _HOSTS_FOR_A_FLAW
+
+
+def _miscount(ranks: Named, hosts: int) -> InputError:
+    return InputError(
+        f"{ranks.path} ranks {ranks.count:,} names, but there are {hosts:,} vertices: a part is missing or cut."
+    )
+
+
+def _few_flaws(ranks: Named, hosts: int, repeats: int, unranked: int, first_unranked: str) -> Flaws:
     flaws = repeats + ranks.garbled
-    if flaws > most_flaws:
+    if flaws > _most_flaws(hosts):
         raise InputError(f"{ranks.path} has {flaws:,} names that are repeated or garbled. Download it again.")
     if unranked > flaws:
         raise InputError(f"{first_unranked}: that name is not in {ranks.path}. Are they of one release?")
     if ranks.count - hosts + unranked > flaws:
-        raise miscount
-    save(folder / "ranks", places)
-    return Joined(folder / "ranks", max(repeats, ranks.count - hosts + unranked), unranked)
+        raise _miscount(ranks, hosts)
+    return Flaws(max(repeats, ranks.count - hosts + unranked), unranked)
 
 
 @kernel
@@ -232,19 +299,32 @@ def _insert(hashes: Keys, share: int, shares: int, table: Keys) -> int:
 
 
 @kernel
+def _slot_of(one: np.uint64, two: np.uint64, table: Keys) -> np.uint64:
+    """The one that has the hash, or else a free one."""
+    slot = _bucket(one, len(table))
+    while table[slot, 1] and (table[slot, 0] != one or not _same_upper_half(table[slot, 1], two)):
+        slot = _next_slot(slot, len(table))
+    return slot
+
+
+@kernel
+def held_in(table: Keys, hashes: Keys, held: NDArray[np.bool_]) -> None:
+    for line in range(len(hashes)):
+        held[line] = table[_slot_of(hashes[line, 0], hashes[line, 1], table), 1] != 0
+
+
+@kernel
 def _look_up(hashes: Keys, share: int, shares: int, table: Keys, places: Ids) -> tuple[int, int]:
     """Returns how many lines are not in the table, and the first of them."""
     missing = first = 0
     for line in range(len(hashes)):
         one, two = hashes[line, 0], hashes[line, 1]
         if _bucket(two, shares) == share:
-            slot = _bucket(one, len(table))
-            while table[slot, 1] and (table[slot, 0] != one or not _same_upper_half(table[slot, 1], two)):
-                slot = _next_slot(slot, len(table))
+            slot = _slot_of(one, two, table)
             if table[slot, 1]:
                 places[two & _LOW] = table[slot, 1] & _LOW
             else:
-                places[two & _LOW] = _UNRANKED
+                places[two & _LOW] = UNRANKED
                 first = first if missing else line
                 missing += 1
     return missing, first

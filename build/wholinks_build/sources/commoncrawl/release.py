@@ -1,12 +1,13 @@
 """The files of a release in a folder, whether in the published layout or flat, and what they claim."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from wholinks.errors import InputError, quoted
 from wholinks.provenance import LEVELS, Level
-from wholinks_build.sources.commoncrawl.text import first_bytes, line_blocks
+from wholinks_build.sources.commoncrawl.text import Published, first_bytes, line_blocks
 
 _NAMED = re.compile(
     r"(?P<id>.+)-(?P<level>host|domain)(?P<what>-(?:vertices|edges|ranks)\.txt|-(?:vertices|edges)\.paths|\.stats)(?:\.gz)?"
@@ -19,12 +20,12 @@ _ID = re.compile(r"cc-main-[a-z0-9-]+", re.I)
 
 
 @dataclass(frozen=True)
-class ReleaseFiles:
+class ReleaseFiles[File: Published = Path]:
     id: str
     level: Level
-    vertices: list[Path]
-    edges: list[Path]
-    ranks: Path | None
+    vertices: Sequence[File]
+    edges: Sequence[File]
+    ranks: File | None
     stats: Path | None
     listed: bool
     """The parts were checked against the release's own lists."""

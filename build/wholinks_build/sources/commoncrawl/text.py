@@ -1,6 +1,7 @@
 """A release's gzipped text, a block of whole lines at a time, and the two kinds of line in it."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Buffer, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from wholinks.errors import InputError, quoted
+from wholinks_build.sources.checksums import Checksum
+from wholinks_build.sources.commoncrawl.transfer import RemoteFile, RemoteReader
 from wholinks_build.work.arrays import Bytes, Ids, Offsets
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.progress import report
@@ -20,19 +23,39 @@ _TAB, _NEWLINE, _RETURN, _ZERO, _NINE = b"\t\n\r09"
 _LARGEST_ID = 0xFFFFFFFE
 _MOST_DIGITS = len(str(_LARGEST_ID))
 _START = 512
+_SHORTEST_EDGE = len("0\t1\n")
+
+type Published = Path | RemoteFile
 
 
-def line_blocks(path: Path) -> Iterator[Bytes]:
+class _Stored(io.RawIOBase):
+    """A file's bytes as they are published. Reading them moves the progress bar and feeds the checksum."""
+
+    def __init__(self, file: io.RawIOBase, size: int, checksum: Checksum | None) -> None:
+        self._file, self._size, self._checksum, self._done = file, size, checksum, 0
+
+    def readinto(self, buffer: Buffer) -> int:
+        count = self._file.readinto(buffer) or 0
+        self._done += count
+        if self._checksum:
+            self._checksum.update(memoryview(buffer)[:count])
+        if size := self._file.size if isinstance(self._file, RemoteReader) else self._size:
+            report(self._done / size)
+        return count
+
+
+def line_blocks(path: Published, checksum: Checksum | None = None) -> Iterator[Bytes]:
     """Each block ends with a newline, and is overwritten by the next."""
     buffer = bytearray(BLOCK)
-    view, held = memoryview(buffer), 0
+    view, held, is_gzipped = memoryview(buffer), 0, path.name.endswith(".gz")
     try:
-        if not (size := path.stat().st_size):
+        size = path.stat().st_size if isinstance(path, Path) else 0
+        if isinstance(path, Path) and not size:
             raise InputError(f"{path} is empty. Download it again.")
-        with path.open("rb") as stored:
-            file: Any = igzip.open(stored) if path.suffix == ".gz" else stored  # type: ignore[no-untyped-call]
+        with path.open("rb", buffering=0) if isinstance(path, Path) else RemoteReader(path.url) as opened:
+            stored = _Stored(opened, size, checksum)
+            file: Any = igzip.open(stored) if is_gzipped else stored  # type: ignore[no-untyped-call]
             while count := file.readinto(view[held:]):
-                report(stored.tell() / size)
                 end = buffer.rfind(b"\n", 0, held + count) + 1
                 if end:
                     yield np.frombuffer(buffer, np.uint8, end)
@@ -46,7 +69,7 @@ def line_blocks(path: Path) -> Iterator[Bytes]:
         raise InputError(
             f"{path} cannot be read: {getattr(error, 'strerror', None) or error}. Download it again."
         ) from None
-    if held and path.suffix != ".gz":
+    if held and not is_gzipped:
         raise InputError(f"{path} is cut short: its last line has no end.")
     if held:
         yield np.frombuffer(buffer[:held] + b"\n", np.uint8)
@@ -57,9 +80,23 @@ def first_bytes(path: Path) -> bytes:
         return next((block[:_START].tobytes() for block in blocks), b"")
 
 
-def bad_line(path: Path, block: Bytes, in_block: int, before: int, cause: str) -> InputError:
+def bad_line(path: Published, block: Bytes, in_block: int, before: int, cause: str) -> InputError:
     line = block.tobytes().split(b"\n")[in_block].decode(errors="replace")
     return InputError(f"{path}, line {before + in_block + 1:,}: {quoted(line)} {cause}.")
+
+
+def edge_blocks(path: Published, hosts: int, checksum: Checksum | None = None) -> Iterator[tuple[Ids, Ids]]:
+    """Sources and targets, all below `hosts`. Each block is overwritten by the next."""
+    columns, lines = np.empty((2, BLOCK // _SHORTEST_EDGE + 1), np.uint32), 0
+    for block in line_blocks(path, checksum):
+        if (count := parse_edges(block, columns[0], columns[1])) < 0:
+            raise bad_line(path, block, ~count, lines, "is not two ids with a tab between them")
+        if columns[:, :count].max() >= hosts:
+            line = int(np.argmax(columns[:, :count].max(axis=0) >= hosts))
+            cause = f"has an id out of range: there are {hosts:,} vertices, so a part of them may be missing"
+            raise bad_line(path, block, line, lines, cause)
+        lines += count
+        yield columns[0, :count], columns[1, :count]
 
 
 @kernel
