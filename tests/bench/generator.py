@@ -125,7 +125,7 @@ class Release:
 
     @property
     def _hosts_a_batch(self):
-        return max(1, _LINKS_A_BATCH * self.hosts // self.links)
+        return max(1, _LINKS_A_BATCH * self.hosts // max(self.links, self.hosts // 2))
 
     def batches(self):
         """Sources and targets, sorted, each link once. About `links` in all."""
@@ -146,10 +146,22 @@ class Release:
         cuts = np.linspace(0, self.hosts, len(paths["vertices"]) + 1).astype(np.int64)
         for path, low, high in zip(paths["vertices"], cuts, cuts[1:], strict=False):
             _write_rows(path, low, high, lambda ids: [ids, self.keys(ids)])
+        return self._write_rest(home / prefix, paths["edges"])
+
+    def write_domains(self, folder):
+        """The same graph laid out as one of domains, with one file of each kind. Returns the number of links."""
+        home = Path(folder) / "domain"
+        home.mkdir(parents=True, exist_ok=True)
+        prefix = home / f"{self.name}-domain"
+        assert self._naming
+        _write_rows(Path(f"{prefix}-vertices.txt.gz"), 0, self.hosts, lambda ids: [ids, self.keys(ids), ids * 0 + 1])
+        return self._write_rest(prefix, [Path(f"{prefix}-edges.txt.gz")])
+
+    def _write_rest(self, prefix, edges):
         header = _gzipped(b"#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev\n")
-        _write_rows(home / f"{prefix}-ranks.txt.gz", 0, self.hosts, self._rank_columns, header)
-        stats = self._write_edges(paths["edges"])
-        (home / f"{prefix}.stats").write_text("".join(f"{key}={value}\n" for key, value in stats.items()))
+        _write_rows(Path(f"{prefix}-ranks.txt.gz"), 0, self.hosts, self._rank_columns, header)
+        stats = self._write_edges(edges)
+        Path(f"{prefix}.stats").write_text("".join(f"{key}={value}\n" for key, value in stats.items()))
         return stats["arcs"]
 
     def _rank_columns(self, positions):

@@ -2,9 +2,7 @@ import gzip
 import json
 import re
 import shutil
-import threading
-from collections import Counter, namedtuple
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -12,6 +10,7 @@ import pytest
 import wholinks
 from bench.generator import Release
 from support.graphs import files_in, neighbours
+from support.mirror import bad_mirror
 from support.plain import Plain
 from wholinks_build import build_site
 from wholinks_build.sources.commoncrawl import transfer
@@ -107,6 +106,11 @@ def test_their_domain_graph_has_no_private_suffixes_and_raw_names_are_encoded(tm
     assert "no host.example" in str(summary)
 
 
+def repeat_a_link(release):
+    line = gzip.decompress(one(release, "edges/part-00000*").read_bytes()).splitlines(keepends=True)[0]
+    rewrite(one(release, "edges/part-00001*"), lambda text: line + text.partition(b"\n")[2])
+
+
 FAULTS = {
     "listed part missing": (lambda r: remove(r, "edges/part-00002*"), "part-00002.*missing"),
     "unlisted part missing": (
@@ -149,6 +153,11 @@ FAULTS = {
     ),
     "ranks cut": (lambda r: rewrite(one(r, "*ranks*"), lambda t: t[: t.index(b"\n99\t") + 1]), "ranks 98 names"),
     "ranks of others": (lambda r: rewrite(one(r, "*ranks*"), lambda t: t[:-1] + b"x\n"), "is not in .*ranks"),
+    "other greatest degree": (
+        lambda r: (p := one(r, "*.stats")).write_text(re.sub(r"(maxindegree=\d+)\d", r"\1", p.read_text())),
+        "maxindegree.*give more",
+    ),
+    "link in two parts": (repeat_a_link, "1 links are repeated"),
     "other stats": (
         lambda r: (p := one(r, "*.stats")).write_text(p.read_text().replace("dangling=", "dangling=1")),
         "dangling",
@@ -163,46 +172,20 @@ def test_no_site_is_made_from_part_of_a_release(published, release, tmp_path, fa
     site = shutil.copytree(published[1], tmp_path / "site")
     with pytest.raises(wholinks.InputError, match=message):
         build_site(release, site)
+    with pytest.raises(wholinks.InputError, match=message):
+        build_site(release, site, level="host", around=RELEASE.names([5]))
     assert files_in(site) == files_in(published[1])
 
 
 @pytest.fixture
 def mirror(published, monkeypatch, tmp_path):
-    """Common Crawl on a bad day. Each file meets a 503, a 403 and a cut before it comes whole.
-
-    A number in the place of a file is the status that it always gets.
-    """
     monkeypatch.setenv("WHOLINKS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(transfer, "WAITS", (0,) * 10)
     monkeypatch.setattr(transfer, "_BETWEEN_REQUESTS", 0)
     files = {f"/projects/hyperlinkgraph/{RELEASE.name}/{name}": data for name, data in files_in(published[0]).items()}
     files["/graphinfo.json"] = json.dumps([{"id": name} for name in ("cc-main-2027-soon", RELEASE.name)]).encode()
-    tries, sent = Counter(), Counter()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            tries[self.path] += 1
-            data, start = files.get(self.path), int(self.headers.get("Range", "bytes=0-")[6:-1])
-            status = 403 if data is None else {1: 503, 2: 403}.get(tries[self.path], 206 if start else 200)
-            if isinstance(data, int):
-                status = data
-            body = data[start:] if status < 300 else b"<Error>SlowDown</Error>"
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
-            if status == 206:
-                self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
-            self.end_headers()
-            body = body[: len(body) // 2] if tries[self.path] == 3 else body
-            sent[self.path] += len(body) * (status < 300)
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", files, sent
-        server.shutdown()
+    with bad_mirror(files) as (url, sent):
+        yield url, files, sent
 
 
 def test_a_download_backs_off_resumes_and_is_kept(published, mirror, tmp_path, capsys):
