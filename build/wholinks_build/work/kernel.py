@@ -9,3 +9,8 @@ import numba
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and keep the result on disk. A kernel frees the GIL and checks no bounds."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A part of other kernels that is too long for the compiler to copy into them unasked."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))

@@ -13,8 +13,9 @@ from isal.igzip_lib import IsalError
 from wholinks.errors import InputError, quoted
 from wholinks_build.sources.checksums import Checksum
 from wholinks_build.sources.commoncrawl.transfer import RemoteFile, RemoteReader
+from wholinks_build.sources.tables.bits import trailing_zeros
 from wholinks_build.work.arrays import Bytes, Ids, Offsets
-from wholinks_build.work.kernel import kernel
+from wholinks_build.work.kernel import inlined, kernel
 from wholinks_build.work.progress import report
 
 # Small enough to stay in the processor's cache between inflating and parsing.
@@ -23,6 +24,9 @@ _TAB, _NEWLINE, _RETURN, _ZERO, _NINE = b"\t\n\r09"
 _LARGEST_ID = 0xFFFFFFFE
 _MOST_DIGITS = len(str(_LARGEST_ID))
 _START = 512
+_WORD = np.uint64(8)
+_EACH_BYTE = 0x0101010101010101
+_ZEROS, _PAST_NINE, _TOP_BITS = (np.uint64(byte * _EACH_BYTE) for byte in (_ZERO, 0x80 - 10, 0x80))
 _SHORTEST_EDGE = len("0\t1\n")
 
 type Published = Path | RemoteFile
@@ -39,8 +43,8 @@ class _Stored(io.RawIOBase):
         self._done += count
         if self._checksum:
             self._checksum.update(memoryview(buffer)[:count])
-        if size := self._file.size if isinstance(self._file, RemoteReader) else self._size:
-            report(self._done / size)
+        size = self._file.size if isinstance(self._file, RemoteReader) else self._size
+        report(self._done / size if size else 0)
         return count
 
 
@@ -99,22 +103,42 @@ def edge_blocks(path: Published, hosts: int, checksum: Checksum | None = None) -
         yield columns[0, :count], columns[1, :count]
 
 
+@inlined
+def _number_at(block: Bytes, at: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The number, and where its digits end. Up to eight are read at once, which spares a branch on their count."""
+    number, ten = np.uint64(0), np.uint64(10)
+    if at + _WORD <= np.uint64(len(block)):
+        word = np.uint64(0)
+        for byte in range(8):
+            word |= np.uint64(block[at + np.uint64(byte)]) << np.uint64(8 * byte)
+        word ^= _ZEROS
+        digits = np.uint64(trailing_zeros((word | (word + _PAST_NINE)) & _TOP_BITS) >> 3)
+        if not digits:
+            return number, at
+        # The digits go to the top of the word, and are joined in twos, fours and eights.
+        word <<= (_WORD - digits) * _WORD
+        word = (word * ten + (word >> np.uint64(8))) & np.uint64(0x00FF00FF00FF00FF)
+        word = (word * np.uint64(100) + (word >> np.uint64(16))) & np.uint64(0x0000FFFF0000FFFF)
+        number = (word * np.uint64(10_000) + (word >> np.uint64(32))) & np.uint64(0xFFFFFFFF)
+        at += digits
+    while np.uint64(block[at]) - np.uint64(_ZERO) < ten:
+        number, at = number * ten + np.uint64(block[at]) - np.uint64(_ZERO), at + np.uint64(1)
+    return number, at
+
+
 @kernel
 def parse_edges(block: Bytes, sources: Ids, targets: Ids) -> int:
     """Lines of two numbers. Returns how many, or the complement of the index of the first that is not."""
     at, line, end = np.uint64(0), np.uint64(0), np.uint64(len(block))
-    one, ten, zero = np.uint64(1), np.uint64(10), np.uint64(_ZERO)
-    most_digits = np.uint64(_MOST_DIGITS)
+    one, most_digits = np.uint64(1), np.uint64(_MOST_DIGITS)
     # Unsigned differences wrap around, so one comparison tests both ends of a range.
     while at < end:
-        start, source, target = at, np.uint64(0), np.uint64(0)
-        while np.uint64(block[at]) - zero < ten:
-            source, at = source * ten + np.uint64(block[at]) - zero, at + one
+        start = at
+        source, at = _number_at(block, start)
         if block[at] != _TAB or at - start - one >= most_digits:
             return ~int(np.int64(line))
-        start = at = at + one
-        while np.uint64(block[at]) - zero < ten:
-            target, at = target * ten + np.uint64(block[at]) - zero, at + one
+        start = at + one
+        target, at = _number_at(block, start)
         if at - start - one >= most_digits or max(source, target) > _LARGEST_ID:
             return ~int(np.int64(line))
         if block[at] != _NEWLINE:

@@ -233,14 +233,14 @@ def _sift(sources: Ids, targets: Ids, irregular: Ids, last_key: Keys, aside: Key
 @kernel
 def _count(sources: Ids, targets: Ids, tracked: Keys, in_cut: Ids, inward: Ids, outward: Ids, pairs: Ids) -> int:
     """Returns how many `pairs` it wrote."""
-    kept = 0
+    kept = np.uint64(0)
     for link in range(len(sources)):
-        source, target = member_number(tracked, sources[link]), member_number(tracked, targets[link])
-        has_source, has_target = has(tracked, sources[link]), has(tracked, targets[link])
+        target, has_target = member_number(tracked, targets[link]), has(tracked, targets[link])
         # Adding 0 to another host's degree is quicker than a branch that cannot be predicted.
-        outward[source] += has_source
         inward[target] += has_target
-        if has_source & has_target:
-            pairs[kept, 0], pairs[kept, 1] = in_cut[source], in_cut[target]
-            kept += (in_cut[source] != NO_HOST) & (in_cut[target] != NO_HOST)
-    return kept
+        if has(tracked, sources[link]):
+            source = member_number(tracked, sources[link])
+            outward[source] += 1
+            pairs[kept, 0], pairs[kept, 1] = in_cut[source], in_cut[target * has_target]
+            kept += has_target & np.uint64((pairs[kept, 0] != NO_HOST) & (pairs[kept, 1] != NO_HOST))
+    return int(np.int64(kept))
