@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -34,9 +35,9 @@ def say(message: str) -> None:
 _task = threading.local()
 
 
-def counted[T](bar: tqdm[NoReturn], task: Callable[[], T]) -> T:
-    """Run one of the bar's tasks on this thread. It may `report` how far it is."""
-    _task.bar, _task.done = bar, 0.0
+def counted[T](bar: tqdm[NoReturn], given_up: threading.Event, task: Callable[[], T]) -> T:
+    """Run one of the bar's tasks on this thread. It may `report` how far it is, which ends it once `given_up`."""
+    _task.bar, _task.given_up, _task.done = bar, given_up, 0.0
     try:
         result = task()
         report(1)
@@ -47,5 +48,7 @@ def counted[T](bar: tqdm[NoReturn], task: Callable[[], T]) -> T:
 
 def report(share_done: float) -> None:
     if (bar := getattr(_task, "bar", None)) is not None:
+        if _task.given_up.is_set():
+            raise CancelledError
         bar.update(share_done - _task.done)
         _task.done = share_done

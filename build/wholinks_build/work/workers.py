@@ -11,6 +11,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from threading import Event
 from typing import Any
 
 import psutil
@@ -46,17 +47,20 @@ class Workers:
     def _in_order[Result](self, tasks: Sequence[Callable[[], Result]], label: str, ahead: int) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
         waiting, is_local = deque(tasks), isinstance(self.executor, ThreadPoolExecutor)
+        given_up = Event()
         # The margin keeps rounding from taking the bar past its end.
         with progress(label, len(tasks) + 1e-6) as bar:
             try:
                 while waiting or pending:
                     while waiting and len(pending) < ahead:
                         task = waiting.popleft()
-                        pending.append(self.executor.submit(partial(counted, bar, task) if is_local else task))
+                        task = partial(counted, bar, given_up, task) if is_local else task
+                        pending.append(self.executor.submit(task))
                     yield pending.popleft().result()
                     if not is_local:
                         bar.update()
             finally:
+                given_up.set()
                 for future in pending:
                     future.cancel()
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -70,12 +71,11 @@ class _Vertices:
 def cut_release(files: ReleaseFiles[Published], shaping: Shaping, stages: Stages, workers: Workers) -> RawGraph | None:
     """Withheld from and cut as `shaping` asks. None if it takes the whole index, and the files for that are at hand."""
     is_local = all(isinstance(file, Path) for file in (*files.vertices, *files.edges, files.ranks))
-    memory = workers.task_memory * workers.jobs
-    # Common Crawl is asked for one file at a time.
-    jobs = max(1, min(workers.jobs, memory // (_READING * files.claims().get("nodes", 1) + 1))) if is_local else 1
-    executor = ThreadPoolExecutor(jobs)
     try:
-        return _Passes(files, shaping, stages, replace(workers, executor=executor, jobs=jobs), memory).cut()
+        # Common Crawl is asked for one file at a time.
+        return _Passes(
+            files, shaping, stages, workers.jobs if is_local else 1, workers.task_memory * workers.jobs
+        ).cut()
     except _IrregularRanksError as error:
         if not is_local:
             raise InputError(f"{error} That takes an index of the whole graph, for which there is no room.") from None
@@ -86,8 +86,6 @@ def cut_release(files: ReleaseFiles[Published], shaping: Shaping, stages: Stages
         if error.is_certain:
             raise
         raise DataError(f"{error} The same command goes on from here.") from None
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 @dataclass(frozen=True)
@@ -95,8 +93,9 @@ class _Passes:
     files: ReleaseFiles[Published]
     shaping: Shaping
     stages: Stages
-    workers: Workers
+    jobs: int
     memory: int
+    """For all tasks together."""
 
     def cut(self) -> RawGraph:
         files, shaping = self.files, self.shaping
@@ -132,12 +131,18 @@ class _Passes:
             [part], provenance, notes=notes, level=files.level, ranking=COMMON_CRAWL, cut=with_sites(cut, sites)
         )
 
+    def _call(self, tasks: Sequence[Callable[[], Any]], label: str, bytes_each: int = 1) -> list[Any]:
+        """On as many threads as the memory allows."""
+        jobs = max(1, min(self.jobs, self.memory // bytes_each))
+        with ThreadPoolExecutor(jobs) as executor:
+            return Workers(executor, jobs, self.memory // jobs).call(tasks, label)
+
     def _once[T](self, name: str, task: Callable[[], T]) -> T:
         return self.stages.run(name, lambda _: task())
 
     def _over_vertices[T](self, name: str, task: Callable[[Published], T], label: str) -> list[T]:
         parts = enumerate(self.files.vertices)
-        return self.workers.call([partial(self._once, f"{name}-{n}", partial(task, path)) for n, path in parts], label)
+        return self._call([partial(self._once, f"{name}-{n}", partial(task, path)) for n, path in parts], label)
 
     def _pick(self, name: str, choice: Choice) -> Picked:
         parts = self._over_vertices(name, partial(vertices.pick, choice=choice), "Picking names")
@@ -174,7 +179,7 @@ class _Passes:
 
         def repeated(share: int) -> Keys:
             tasks = [partial(vertices.share_of_host_hashes, path, share, shares) for path in self.files.vertices]
-            hashes = np.concatenate(self.workers.call(tasks, "Comparing names"))
+            hashes = np.concatenate(self._call(tasks, "Comparing names"))
             hashes.sort()
             return np.unique(hashes[1:][hashes[1:] == hashes[:-1]])
 
@@ -190,7 +195,7 @@ class _Passes:
             partial(total.add, number, partial(find_neighbours, path, number, known.count, listed, claims), Seen.add)
             for number, path in enumerate(self.files.edges)
         ]
-        self.workers.call(tasks, "Finding neighbours")
+        self._call(tasks, "Finding neighbours", _READING * known.count)
         check_arcs(self.files, [total.value.parts[number][0] for number in range(len(tasks))])
         return total.value
 
@@ -208,7 +213,7 @@ class _Passes:
             for n, path in enumerate(self.files.edges)
         ]
         ranks = partial(self._once, "rows", partial(self._rows, known, picked))
-        rows, *_ = self.workers.call([ranks, *tasks], "Reading ranks and links")
+        rows, *_ = self._call([ranks, *tasks], "Reading ranks and links", 2 * total.value.degrees.nbytes)
 
         counts, withheld = total.value, tracking.no_counts()
         with self._pairs(len(tasks)).open("wb") as file:
@@ -240,4 +245,4 @@ class _Passes:
             raise _IrregularRanksError(f"{rows.named.path} and the vertices differ in many names.")
         picked = self._pick("flawed", partial(vertices.with_ids_or_buckets, picked.ids, differing))
         again = partial(self._once, "flawed-rows", partial(pick_rows, rows.named.path, picked, differing))
-        return picked, self.workers.call([again], "Finding flawed ranks")[0]
+        return picked, self._call([again], "Finding flawed ranks")[0]
