@@ -8,8 +8,10 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 
+import feedparser
 import pytest
 import yaml
 
@@ -190,7 +192,11 @@ def test_three_months(github, tmp_path):
             assert answer.exact
             assert {row.host for row in answer} == linkers(month, host) - {WITHHELD}
 
-    # THE FEED: check deployed[f"watch/{SITE}/new.atom"] here, against linkers(month, SITE) - {WITHHELD}.
+    feed = feedparser.parse(deployed[f"watch/{SITE}/new.atom"])
+    gained = {host for old, new in pairwise(MONTHS) for host in linkers(new, SITE) - linkers(old, SITE)} - {WITHHELD}
+    assert gained
+    assert not feed.bozo
+    assert sorted(entry.link.split("/")[2] for entry in feed.entries) == sorted(gained)
 
 
 @pytest.mark.servers

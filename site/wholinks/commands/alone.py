@@ -6,7 +6,7 @@ from wholinks.commands.program import Program
 from wholinks.errors import InputError
 
 # So that they are not taken for typing mistakes.
-BUILDERS_COMMANDS = ("build", "index", "init", "pack", "export", "verify", "publish", "serve")
+BUILDERS_COMMANDS = ("build", "index", "init", "update", "pack", "export", "verify", "publish", "serve")
 
 
 class _ReaderProgram(Program):
