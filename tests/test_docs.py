@@ -1,8 +1,10 @@
 """The commands and examples in the docs run. `tests/hosting` runs those that need a host or a bucket."""
 
+import doctest
 import gzip
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -50,17 +52,49 @@ def lay_out_what_the_docs_assume(folder):
         writer.write_record(writer.create_warc_record("https://example.com/", "response", page, http_headers=headers))
 
 
+def with_our_commands():
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_runs(tmp_path, page):
     lay_out_what_the_docs_assume(tmp_path)
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     assert blocks
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in blocks:
         code = re.sub(r"(?m)^wholinks (serve|publish) .*$", "", code).replace("commoncrawl:latest", "release")
         code = re.sub(r"(?m)^wholinks init .*$", rf"\g<0>\n{FROM_A_LOCAL_RELEASE}", code)
         runner = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
-        subprocess.run([*runner, code], cwd=tmp_path, env=environment, check=True)
+        subprocess.run([*runner, code], cwd=tmp_path, env=with_our_commands(), check=True)
+
+
+def check_transcripts(page, folder):
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+    steps = [step.partition("\n") for step in re.split(r"(?m)^\$ ", "".join(blocks))[1:]]
+    assert steps
+    for command, _, shown in steps:
+        if command.startswith("cd "):
+            continue
+        printed = subprocess.run(
+            ["bash", "-c", f"exec 2>&1; {command}"], cwd=folder, env=with_our_commands(), capture_output=True, text=True
+        ).stdout
+        if not doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS):
+            assert printed == shown, command
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/questions.md"])
+def test_the_output_shown_for_the_examples_is_real(tmp_path, page):
+    for path in ROOT.glob("docs/examples/*.tsv"):
+        shutil.copy(path, tmp_path)
+    check_transcripts(page, tmp_path)
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("page", ["docs/evidence.md", "docs/history.md", "docs/map.md"])
+def test_the_output_shown_for_real_data_is_real(tmp_path, real_data, page):
+    for path in real_data.glob("*.gz"):
+        (tmp_path / path.name).symlink_to(path)
+    check_transcripts(page, tmp_path)
 
 
 def test_the_command_reference_is_the_help():
