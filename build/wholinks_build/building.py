@@ -94,7 +94,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             if withheld:
                 if history.kept:
                     writer.withhold(SiteReader.open(output), history, history.kept, withheld, job.stages)
-                notes += withheld.notes(manifest)
+                notes += withheld.notes(manifest, named=not settings.public_log)
 
             # What was withheld or removed goes at once.
             spare_old_data = not takes_down(earlier, history.releases) and not history.removed

@@ -40,6 +40,8 @@ class BuildOptions:
     """A file of sites, or each site with its rivals."""
     drop: Path | None = None
     no_drop: bool = False
+    public_log: bool = False
+    """Set by `update`, whose summary counts the withheld sites and does not name them."""
 
     release: str | None = None
     date: str | None = None

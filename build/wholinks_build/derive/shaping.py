@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wholinks.errors import InputError
+from wholinks.names import is_under
 from wholinks.provenance import LEVELS, Level
 from wholinks.suffixes import domain_of, site_of
 from wholinks_build.csr.files import Facts, IndexFiles, write_facts
@@ -84,6 +85,8 @@ class Shaping:
         if self.around:
             sites = self.sites(index.facts["level"], rules)
             unknown = self.unknown(sites, lambda site: bool(cutting.ids_of_site(index.names, site)))
+            if self.withheld:
+                unknown = [host for host in unknown if not is_under(host, tuple(self.withheld.sites))]
             if unknown and report:
                 self.notes.append(f"Not in the graph, though given to --around: {', '.join(unknown)}.")
             cut = index if self.is_cut else derive(stage, partial(cutting.around, index, sites, workers))

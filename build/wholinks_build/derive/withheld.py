@@ -11,7 +11,7 @@ from wholinks.format.manifest import TEXTS, Manifest, Release
 from wholinks.names import is_under, unicode_form
 from wholinks.provenance import Cut
 from wholinks.suffixes import site_of
-from wholinks.wording import listed
+from wholinks.wording import counted, listed
 from wholinks_build.derive.suffix_list import rule_set, suffix_rules
 
 BLANK = "withheld"
@@ -69,22 +69,22 @@ class Withheld:
             return cut
         return {**cut, "sites": [site for site in cut["sites"] if not is_under(site, tuple(self.sites))]}
 
-    def notes(self, manifest: Manifest | None = None) -> Iterator[str]:
+    def notes(self, manifest: Manifest | None = None, named: bool = True) -> Iterator[str]:
+        """Without `named` they only count the sites, for a log that others can read."""
         if self.taken_from:
             yield f"Stored releases that held withheld hosts, and were made again: {', '.join(self.taken_from)}."
         if self.still_counted:
             releases = sorted(set().union(*self.still_counted.values()))
+            sites = listed(list(self.still_counted)) if named else counted(len(self.still_counted), "subdomain")
             yield (
-                f"The links of {listed(list(self.still_counted))} may still count for their domains in "
+                f"The links of {sites} may still count for their domains in "
                 f"{listed(releases)}, where domains cannot be folded again. Unless that was built with this list, "
                 "build it again from its sources."
             )
         if absent := [site for site in self.sites if site not in self.found and site not in self.still_counted]:
             more = f" and {len(absent) - _MOST_NAMED:,} more" if len(absent) > _MOST_NAMED else ""
-            yield (
-                "Given to --drop but in no graph, so mistyped or withheld already: "
-                f"{', '.join(absent[:_MOST_NAMED])}{more}."
-            )
+            sites = ", ".join(absent[:_MOST_NAMED]) + more if named else counted(len(absent), "site")
+            yield f"Given to --drop but in no graph, so mistyped or withheld already: {sites}."
         if manifest is None:
             return
         for option in TEXTS:

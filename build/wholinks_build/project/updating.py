@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,22 +29,23 @@ _WITHOUT_SOURCES = {"watch", "drop", "no_drop", "keep", "memory", "jobs", *(each
 
 def update_site(sources: Sequence[str], output: str, first_run: bool, **options: Any) -> Summary:
     settings = BuildOptions.of(**options)
+    build = partial(build_site, public_log=True)
     if not settings.site.base_url:
         raise InputError("Say where the site is published, with --base-url or the key base-url.")
     site = restore(settings.site.base_url, Path(output), first_run)
     if site is None or len(sources) > 1 or not sources[0].startswith(PREFIX):
-        return build_site(sources, output, **options)
+        return build(sources, output, **options)
     asked = sources[0].removeprefix(PREFIX)
     for name in _newest(settings) if asked == "latest" else [asked]:
         held = next((each for each in site["releases"] if each["provenance"].get("commoncrawl") == name), None)
         if held and _suffices(held, site, settings):
             say(f"{name} is in the site already, so it is not downloaded.")
-            return build_site(output, output, **{key: options[key] for key in options.keys() & _WITHOUT_SOURCES})
+            return build(output, output, **{key: options[key] for key in options.keys() & _WITHOUT_SOURCES})
         if held:
             say(f"{name} is in the site, but the project now asks for more of it.")
-            return build_site(PREFIX + name, output, **{**options, "release": held["name"]})
+            return build(PREFIX + name, output, **{**options, "release": held["name"]})
         try:
-            return build_site(PREFIX + name, output, **options)
+            return build(PREFIX + name, output, **options)
         except MissingError as error:
             if asked != "latest":
                 raise

@@ -1,0 +1,40 @@
+"""`update`, where a project meets withholding and releases that are not all there."""
+
+import shutil
+
+import pytest
+
+from project.test_workflow import MONTHS, RIVAL, SITE, WITHHELD, GitHub
+from support.servers import serve
+from wholinks_build.project.updating import update_site
+
+
+@pytest.fixture
+def github(tmp_path):
+    with serve(tmp_path / "mirror") as mirror, serve(tmp_path / "no-site") as pages:
+        yield GitHub(tmp_path, mirror, pages)
+
+
+def update(github, *withheld, **options):
+    """Deploys the next state of the site, from an empty cache, and gives the summary."""
+    home = github.folder / "run"
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
+    github.mirror.exchanges.clear()
+    if withheld:
+        options["drop"] = home / "withheld.txt"
+        options["drop"].write_text("\n".join(withheld))
+    options |= {"around": [SITE, RIVAL], "watch": {SITE: [RIVAL]}, "level": "domain"}
+    options |= {"mirror": github.mirror.url, "base_url": github.pages.url, "cache": home / "cache"}
+    summary = update_site(["commoncrawl:latest"], home / "site", True, **options)
+    shutil.rmtree(github.pages.folder, ignore_errors=True)
+    shutil.copytree(home / "site", github.pages.folder)
+    return str(summary)
+
+
+def test_the_log_names_no_withheld_site(github, capsys):
+    github.release(MONTHS[0])
+    withheld = (WITHHELD, RIVAL, "mistyped.org", "blog.site009.com")
+    said = update(github, *withheld) + update(github, *withheld) + capsys.readouterr().err
+    assert [site for site in withheld if site in said] == []
+    assert "mistyped or withheld already: 3 sites." in said
