@@ -38,3 +38,10 @@ def test_the_log_names_no_withheld_site(github, capsys):
     said = update(github, *withheld) + update(github, *withheld) + capsys.readouterr().err
     assert [site for site in withheld if site in said] == []
     assert "mistyped or withheld already: 3 sites." in said
+
+
+def test_a_rival_withheld_with_www_needs_no_second_download(github):
+    github.release(MONTHS[0])
+    update(github, f"www.{RIVAL}")
+    update(github, f"www.{RIVAL}")
+    assert github.downloads == []

@@ -11,6 +11,7 @@ from wholinks.format.manifest import GraphEntry, Manifest, Release
 from wholinks.names import is_under
 from wholinks.provenance import LEVELS
 from wholinks_build.building import build_site
+from wholinks_build.derive.withheld import Withheld
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.options import SiteOptions
 from wholinks_build.output.settings import settings_of
@@ -76,7 +77,7 @@ def _has_the_hosts(graph: GraphEntry, settings: BuildOptions) -> bool:
     cut = graph.get("cut")
     if settings.around:
         wanted = read_host_list(settings.around) if isinstance(settings.around, Path) else settings.around
-        withheld = read_host_list(settings.drop) if settings.drop else []
+        withheld = Withheld(read_host_list(settings.drop)).sites if settings.drop else []
         return cut is not None and all(is_under(host, (*cut.get("sites", ()), *withheld)) for host in wanted)
     if cut is None:
         return settings.top is None or graph["hosts"] <= settings.top
