@@ -1,5 +1,6 @@
 """`update`, where a project meets withholding and releases that are not all there."""
 
+import json
 import shutil
 
 import pytest
@@ -45,3 +46,22 @@ def test_a_rival_withheld_with_www_needs_no_second_download(github):
     update(github, f"www.{RIVAL}")
     update(github, f"www.{RIVAL}")
     assert github.downloads == []
+
+
+@pytest.mark.parametrize("late", ["ranks", "edges"])
+def test_a_release_is_taken_once_it_is_all_there(github, late):
+    def releases():
+        manifest = json.loads((github.pages.folder / "wholinks.json").read_bytes())
+        assert all("Common Crawl" in release["graphs"][0]["ranking"] for release in manifest["releases"])
+        return [release["name"] for release in manifest["releases"]]
+
+    first, second, _ = MONTHS
+    github.release(first)
+    github.release(second)
+    github.mirror.fault = lambda exchange: f"{second}-domain-{late}" in exchange.name and exchange.refuse(404)
+    for _ in range(2):
+        update(github)
+        assert releases() == [first]
+    github.mirror.fault = None
+    update(github)
+    assert releases() == [second, first]

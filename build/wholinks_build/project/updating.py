@@ -14,9 +14,10 @@ from wholinks_build.building import build_site
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.options import SiteOptions
-from wholinks_build.output.settings import settings_of
+from wholinks_build.output.settings import settings_for, settings_of
+from wholinks_build.prerender.templates import Templates
 from wholinks_build.project.published import restore
-from wholinks_build.sources.commoncrawl.download import PREFIX, newest_releases
+from wholinks_build.sources.commoncrawl.download import PREFIX, newest_releases, require_ranks
 from wholinks_build.sources.commoncrawl.transfer import MissingError
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.sources.options import Wanted
@@ -34,18 +35,21 @@ def update_site(sources: Sequence[str], output: str, first_run: bool, **options:
     if not settings.site.base_url:
         raise InputError("Say where the site is published, with --base-url or the key base-url.")
     site = restore(settings.site.base_url, Path(output), first_run)
-    if site is None or len(sources) > 1 or not sources[0].startswith(PREFIX):
+    if len(sources) > 1 or not sources[0].startswith(PREFIX):
         return build(sources, output, **options)
     asked = sources[0].removeprefix(PREFIX)
+    releases = site["releases"] if site else []
     for name in _newest(settings) if asked == "latest" else [asked]:
-        held = next((each for each in site["releases"] if each["provenance"].get("commoncrawl") == name), None)
-        if held and _suffices(held, site, settings):
+        held = next((each for each in releases if each["provenance"].get("commoncrawl") == name), None)
+        if site and held and _suffices(held, site, settings):
             say(f"{name} is in the site already, so it is not downloaded.")
             return build(output, output, **{key: options[key] for key in options.keys() & _WITHOUT_SOURCES})
         if held:
             say(f"{name} is in the site, but the project now asks for more of it.")
             return build(PREFIX + name, output, **{**options, "release": held["name"]})
         try:
+            if asked == "latest":
+                _require_ranks(name, site, settings)
             return build(PREFIX + name, output, **options)
         except MissingError as error:
             if asked != "latest":
@@ -54,9 +58,21 @@ def update_site(sources: Sequence[str], output: str, first_run: bool, **options:
     raise DataError("None of Common Crawl's newest releases can be fetched. Try again later.")
 
 
+def _require_ranks(name: str, site: Manifest | None, settings: BuildOptions) -> None:
+    """Without them the release would need the whole graph, and stay in the history in another order than the rest."""
+    kept = settings_for(site, settings.level, settings.rank_by, Templates())
+    wanted = Wanted(kept.get("level"), kept.get("rank_by"), settings.mirror)
+    if wanted.given_ranks:
+        require_ranks(name, wanted, _cache(settings))
+
+
+def _cache(settings: BuildOptions) -> Path:
+    return settings.cache or user_cache() / "commoncrawl"
+
+
 def _newest(settings: BuildOptions) -> list[str]:
     try:
-        return newest_releases(Wanted(mirror=settings.mirror), settings.cache or user_cache() / "commoncrawl")
+        return newest_releases(Wanted(mirror=settings.mirror), _cache(settings))
     except (MissingError, DataError) as error:
         raise DataError(f"{error} Or name a release as {PREFIX}ID, which needs no list of them.") from None
 

@@ -91,6 +91,11 @@ def newest_releases(wanted: Wanted, cache: Path) -> list[str]:
         return _releases(wanted, cache)[:_NEWEST]
 
 
+def require_ranks(name: str, wanted: Wanted, cache: Path) -> None:
+    """Raises `MissingError` while Common Crawl has not published them."""
+    _require(*_Graph(name, wanted, cache).ranks)
+
+
 def _require_listed(name: str, wanted: Wanted, cache: Path) -> None:
     """The list only helps to explain a failure here, so its own failure does not matter."""
     with suppress(MissingError, DataError):
@@ -127,6 +132,10 @@ class _Graph:
     def folder(self) -> Path:
         return self.cache / self.release / self.level
 
+    @property
+    def ranks(self) -> tuple[str, Path]:
+        return self._file("-ranks.txt.gz")
+
     def is_begun(self) -> bool:
         return any(self.folder.rglob("*.gz"))
 
@@ -157,7 +166,7 @@ class _Graph:
         return self._try_ranks(_require, quiet=True)
 
     def _try_ranks(self, attempt: Callable[[str, Path], None], quiet: bool = False) -> bool:
-        url, path = self._file("-ranks.txt.gz")
+        url, path = self.ranks
         try:
             attempt(url, path)
         except (MissingError, UnreachableError) as error:
@@ -178,7 +187,7 @@ class _Graph:
                     _fetch(url, path, int)
                 else:
                     files.append(_wherever(url, path))
-        ranks = _wherever(*self._file("-ranks.txt.gz"))
+        ranks = _wherever(*self.ranks)
         known = stats if stats.exists() else None
         return ReleaseFiles(self.release, self.level, parts["vertices"], parts["edges"], ranks, known, listed=True)
 
@@ -250,7 +259,7 @@ class _Graph:
         return ""
 
     def _to_come(self, published: int) -> int:
-        has_ranks = self._file("-ranks.txt.gz")[1].exists() or not self.wanted.given_ranks
+        has_ranks = self.ranks[1].exists() or not self.wanted.given_ranks
         return 0 if self.is_whole() and has_ranks else max(0, published - _size_of(self.folder))
 
     def _say_needs(self, hosts: int, links: int, to_come: int, build: int) -> None:
