@@ -217,3 +217,11 @@ def test_a_bad_list_is_refused(tmp_path, watch, cause):
 def test_a_long_around_list_is_watched_in_part(tmp_path):
     around = ["mine.com", *(f"s{number}.com" for number in range(150))]
     assert list(watched(build(tmp_path, "2026-01", around=around))) == around[:100]
+
+
+def test_a_report_is_partial_only_where_a_figure_is_missing(tmp_path):
+    build(tmp_path, "2026-01", around=["mine.com"], level="domain")
+    site = build(tmp_path, "2026-02", around=["mine.com", "rival.com"])
+    assert listed(report(site), "Lost linkers") == names([0, 1])
+    assert report(site).find_class("partial") == []
+    assert report(site, "rival.com").xpath("//section[h2='Over time']/p[contains(@class, 'partial')]")

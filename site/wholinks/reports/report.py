@@ -15,6 +15,7 @@ from wholinks.page.timeline import Axis
 from wholinks.page.tree import Bar, Child, Node, aside, bar_chart, chips, el, figures, link, link_away, paragraph
 from wholinks.page.watching import folder_of
 from wholinks.questions.comparing import LOST_NOTE
+from wholinks.questions.history import COUNTS_ONLY
 from wholinks.rankings import Ranking
 from wholinks.reports.findings import MOST_LINKERS, MOST_RELEASES, MOST_ROWS, Count, Findings, Rivalry
 from wholinks.wording import counted
@@ -109,8 +110,17 @@ def _trend(found: Findings, most: int) -> list[Child]:
     return [
         aside(f"The newest {len(shown)} releases.") if len(history) > most or len(shown) == MOST_RELEASES else None,
         *history_charts(found.release, found.scope.address(found.site, "history"), shown, axis),
-        *_notes(history),
+        *_notes(_as_charted(history)),
     ]
+
+
+def _as_charted(history: Answer) -> Answer:
+    """With all the new and lost known, only visits are in doubt. The chart shows none unless some are counted."""
+    if history.question.own[COUNTS_ONLY.name]:
+        return history
+    if any(row.lost is None or row.unvisited for row in history.results[1:]):
+        return history
+    return replace(history, remarks=[note for note in history.remarks if not note.makes_partial])
 
 
 def _best(found: Findings, most: int) -> list[Child]:
