@@ -122,3 +122,13 @@ def test_a_published_site_replaces_no_other(tmp_path):
     with serve(site_of(LINKS, tmp_path / "published")) as host, pytest.raises(InputError, match="another site"):
         restore(host.url, own, first_run=False)
     assert files_in(own) == before
+
+
+@pytest.mark.parametrize(
+    ("watch", "domain"), [('"me.blogspot.com" = []', "blogspot.com"), ('"www.a.com" = ["shop.b.com"]', "b.com")]
+)
+def test_a_part_of_a_domain_is_not_watched_as_all_of_it(watch, domain):
+    found = project(f'sources = "commoncrawl:latest"\noutput = "site"\nlevel = "domain"\n[watch]\n{watch}')
+    with pytest.raises(InputError, match=f'all of {domain}. Set level = "host"'):
+        found.for_build({})
+    assert found.for_build({"level": "host"})["level"] == "host"

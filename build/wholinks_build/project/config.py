@@ -1,7 +1,7 @@
 """Reads `wholinks.toml`, and lays the command line's options over it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from wholinks_build import ranking
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.project.keys import KEYS, PUBLISH_KEYS, checked, site_named, watched_sites
+from wholinks_build.project.levels import parts_of_domains
 
 CONFIG = Path("wholinks.toml")
 
@@ -66,6 +67,8 @@ class Project:
             self._require(options, "watch", 'the sites that `around = true` means: [watch], then "example.com" = []')
             watch = options["watch"]
             options["around"] = _with_rivals(watch) if isinstance(watch, Mapping) else watch
+        if options.get("level") == "domain" and isinstance(options.get("watch"), Mapping):
+            self._require_domains(_with_rivals(options["watch"]), options["sources"])
         return options
 
     def for_publish(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,6 +84,15 @@ class Project:
     def _require(self, options: Mapping[str, Any], name: str, example: str) -> None:
         if not options.get(name):
             raise InputError(f"{self.path} has no {name!r}. Add {example}.")
+
+    def _require_domains(self, sites: list[str], sources: Sequence[str]) -> None:
+        """A badge or a CSV file could not say whose linkers it has."""
+        of_common_crawl = any(source.startswith("commoncrawl:") for source in sources)
+        for site, domain in parts_of_domains(sites, of_common_crawl).items():
+            raise InputError(
+                f"{self.path} has {site} under [watch], and at the domain level that would be all of {domain}. "
+                f'Set level = "host", or write {domain}.'
+            )
 
     def _require_output(self, options: Mapping[str, Any]) -> None:
         self._require(options, "output", 'output = "site"')

@@ -6,11 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from wholinks.errors import InputError
-from wholinks.suffixes import domain_of, without_www
+from wholinks.suffixes import without_www
 from wholinks.typed import split_hosts
-from wholinks_build.derive.suffix_list import suffix_rules_for
 from wholinks_build.project.config import CONFIG
 from wholinks_build.project.keys import site_named
+from wholinks_build.project.levels import parts_of_domains
 from wholinks_build.project.origin import own_requirement, require_installable
 
 WORKFLOW = Path(".github/workflows/wholinks.yml")
@@ -65,9 +65,8 @@ def start_project(site: str, rivals: Sequence[str], install: str | None) -> list
 
 
 def _config(site: str, rivals: list[str]) -> str:
-    # Common Crawl's graph of domains is the smaller download, but there someone.blogspot.com is all of blogspot.com.
-    rules = frozenset(suffix_rules_for({"sources": [], "icann_domains": True}))
-    are_domains = all(domain_of(host, rules) in (host, without_www(host)) for host in (site, *rivals))
+    # Common Crawl's graph of domains is the smaller download.
+    are_domains = not parts_of_domains([site, *rivals], of_common_crawl=True)
     return _CONFIG.format(
         title=json.dumps(f"Who links to {site}"),
         level="domain" if are_domains else "host",
