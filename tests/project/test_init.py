@@ -95,3 +95,9 @@ def test_a_clone_stands_for_its_remote(tmp_path):
     git("remote", "set-url", "origin", "git@git.example:me/w.git")
     commit = git("rev-parse", "HEAD").decode().strip()
     assert requirement_from(record) == f"wholinks @ git+https://git.example/me/w.git@{commit}"
+
+
+def test_too_many_rivals_are_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(InputError, match="21 rivals, and the limit is 20"):
+        program.main(["init", "a.com", "--rivals", *(f"r{n}.com" for n in range(21))], standalone_mode=False)
+    assert list(tmp_path.iterdir()) == []

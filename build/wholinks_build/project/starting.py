@@ -8,6 +8,7 @@ from pathlib import Path
 from wholinks.errors import InputError
 from wholinks.suffixes import without_www
 from wholinks.typed import split_hosts
+from wholinks_build.output.watching import WatchList
 from wholinks_build.project.config import CONFIG
 from wholinks_build.project.keys import site_named
 from wholinks_build.project.levels import parts_of_domains
@@ -45,6 +46,7 @@ def start_project(site: str, rivals: Sequence[str], install: str | None) -> list
     rivals = list(dict.fromkeys(site_named(name, "--rivals") for text in rivals for name in split_hosts(text)))
     if without_www(site) in map(without_www, rivals):
         raise InputError(f"{site} cannot be its own rival.")
+    WatchList.read({site: rivals})  # It refuses what a build would.
     requirement = own_requirement() if install is None else install
     if requirement is not None:
         require_installable(requirement)
