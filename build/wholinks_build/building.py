@@ -22,7 +22,7 @@ from wholinks_build.output.history import Asked, merge_releases
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.output.releases import ReleaseWriter, read_evidence, read_release
 from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_for, settings_of, templates_for
-from wholinks_build.output.watching import WatchList
+from wholinks_build.output.watching import WatchList, feed_notes
 from wholinks_build.summary import Summary
 from wholinks_build.work.folders import locked
 
@@ -91,6 +91,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             named = [release["name"] for release in fresh] if in_place or settings.release else []
             history = merge_releases(earlier, fresh, Asked(settings.keep, named, from_sources=not source), withheld)
             manifest["releases"] = history.releases
+            notes += feed_notes(manifest)
             if withheld:
                 if history.kept:
                     writer.withhold(SiteReader.open(output), history, history.kept, withheld, job.stages)

@@ -11,7 +11,7 @@ import lxml.etree
 import lxml.html
 import pytest
 
-from support.graphs import files_in, run, site_of
+from support.graphs import files_in, run, site_of, write_links
 from wholinks.errors import InputError
 from wholinks.reader import SiteReader
 from wholinks_build import build_site
@@ -225,3 +225,10 @@ def test_a_report_is_partial_only_where_a_figure_is_missing(tmp_path):
     assert listed(report(site), "Lost linkers") == names([0, 1])
     assert report(site).find_class("partial") == []
     assert report(site, "rival.com").xpath("//section[h2='Over time']/p[contains(@class, 'partial')]")
+
+
+@pytest.mark.parametrize("date", [None, "2026-02"])
+def test_the_summary_warns_of_an_undated_feed(tmp_path, date):
+    site = site_of(links_of("2026-01"), tmp_path, "old", watch={"mine.com": []})
+    summary = build_site(write_links(tmp_path / "new.tsv", links_of("2026-02")), site, date=date)
+    assert ("Give --date" in str(summary)) == feed(site).entries[0].updated.startswith("1970") == (date is None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wholinks.errors import InputError
+from wholinks.format.dates import release_date
 from wholinks.format.manifest import MOST_RIVALS, MOST_WATCHED, Manifest, Watched
 from wholinks.names import is_under
 from wholinks.suffixes import site_of
@@ -58,6 +59,13 @@ class WatchList:
             return []
         name = watched[0]["site"] if len(watched) == 1 else "NAME"
         return [f"Watched sites: {len(watched)}. The report, feed and badge are in watch/{name}/."]
+
+
+def feed_notes(manifest: Manifest) -> list[str]:
+    newest, *older = manifest["releases"]
+    if not manifest.get("watch") or not older or release_date(newest):
+        return []
+    return ["The newest release has no date, so the feeds date its linkers 1970, which some readers hide. Give --date."]
 
 
 def without_withheld(watched: list[Watched], withheld: Withheld | None) -> list[Watched]:
