@@ -11,7 +11,7 @@ import lxml.etree
 import lxml.html
 import pytest
 
-from support.graphs import files_in, run, site_of
+from support.graphs import files_in, run, site_of, write_links
 from wholinks.errors import InputError
 from wholinks.reader import SiteReader
 from wholinks_build import build_site
@@ -217,3 +217,18 @@ def test_a_bad_list_is_refused(tmp_path, watch, cause):
 def test_a_long_around_list_is_watched_in_part(tmp_path):
     around = ["mine.com", *(f"s{number}.com" for number in range(150))]
     assert list(watched(build(tmp_path, "2026-01", around=around))) == around[:100]
+
+
+def test_a_report_is_partial_only_where_a_figure_is_missing(tmp_path):
+    build(tmp_path, "2026-01", around=["mine.com"], level="domain")
+    site = build(tmp_path, "2026-02", around=["mine.com", "rival.com"])
+    assert listed(report(site), "Lost linkers") == names([0, 1])
+    assert report(site).find_class("partial") == []
+    assert report(site, "rival.com").xpath("//section[h2='Over time']/p[contains(@class, 'partial')]")
+
+
+@pytest.mark.parametrize("date", [None, "2026-02"])
+def test_the_summary_warns_of_an_undated_feed(tmp_path, date):
+    site = site_of(links_of("2026-01"), tmp_path, "old", watch={"mine.com": []})
+    summary = build_site(write_links(tmp_path / "new.tsv", links_of("2026-02")), site, date=date)
+    assert ("Give --date" in str(summary)) == feed(site).entries[0].updated.startswith("1970") == (date is None)
