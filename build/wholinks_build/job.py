@@ -186,7 +186,8 @@ def start_job(
         else list(map(require_host, options.around or ()))
     )
     withheld = Withheld(read_host_list(options.drop)) if options.drop else None
-    shaping = Shaping(options.level, options.top, around, withheld)
+    is_watched = bool(options.watch) and not options.reading.split_by
+    shaping = Shaping(options.level, options.top, around, withheld, is_watched)
     with start_workers(options.memory, options.jobs, options.scheduler) as workers:
         only_a_cut = bool(around) and len(texts) == 1 and not options.reading.chooses_links
         wanted = Wanted(level, rank_by, options.mirror, options.cache, bool(options.scheduler), only_a_cut)

@@ -225,3 +225,11 @@ def test_a_refusal_of_both_levels_names_one_that_fits(served, tmp_path, monkeypa
     leave_free(monkeypatch, gigabytes * 10**9)
     with bad_mirror(served) as (url, _), pytest.raises(wholinks.InputError, match=f"are needed. {advice}"):
         build_site(SOURCE, tmp_path / "site", mirror=url, around=around)
+
+
+def test_a_watched_cut_of_absent_sites_is_that_of_the_whole_index(published, tmp_path):
+    options = {"around": ["absent.example"], "watch": {"absent.example": []}, "level": "host"}
+    build_index(published, tmp_path / "whole")
+    for source, name in ((published, "streamed"), (tmp_path / "whole", "derived")):
+        assert build_site(source, tmp_path / name, **options).links == 0
+    assert files_in(tmp_path / "streamed", "data/**/*") == files_in(tmp_path / "derived", "data/**/*") != {}

@@ -170,6 +170,8 @@ def test_drop_clears_releases_that_only_the_bucket_has(storage, tmp_path):
     assert (done.returncode, "made again: month-1" in done.stderr) == (0, True)
     assert holders(storage) == set()
     assert published(storage) == [2, 1]
+    again = run("publish", site, storage.url, "--endpoint", storage.endpoint, "--drop", drop)
+    assert ("withheld already: 1 site." in again.stderr, WITHHELD in again.stderr) == (True, False)
 
 
 @pytest.mark.parametrize("keep", [None, 1])

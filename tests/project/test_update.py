@@ -3,9 +3,10 @@
 import json
 import shutil
 
+import feedparser
 import pytest
 
-from project.test_workflow import MONTHS, RIVAL, SITE, WITHHELD, GitHub
+from project.test_workflow import MONTHS, RIVAL, SITE, WITHHELD, GitHub, linkers
 from support.servers import serve
 from wholinks_build.project.updating import update_site
 
@@ -25,7 +26,7 @@ def update(github, *withheld, **options):
     if withheld:
         options["drop"] = home / "withheld.txt"
         options["drop"].write_text("\n".join(withheld))
-    options |= {"around": [SITE, RIVAL], "watch": {SITE: [RIVAL]}, "level": "domain"}
+    options = {"around": [SITE, RIVAL], "watch": {SITE: [RIVAL]}, "level": "domain"} | options
     options |= {"mirror": github.mirror.url, "base_url": github.pages.url, "cache": home / "cache"}
     summary = update_site(["commoncrawl:latest"], home / "site", True, **options)
     shutil.rmtree(github.pages.folder, ignore_errors=True)
@@ -65,3 +66,29 @@ def test_a_release_is_taken_once_it_is_all_there(github, late):
     github.mirror.fault = None
     update(github)
     assert releases() == [second, first]
+
+
+def test_a_take_down_does_not_wait_for_the_list_of_releases(github):
+    def watched_linkers():
+        answer = json.loads((github.pages.folder / f"watch/{SITE}/linkers.json").read_bytes())
+        return {row["host"] for row in answer["results"]}
+
+    github.release(MONTHS[0])
+    update(github)
+    gone, *left = sorted(linkers(MONTHS[0], SITE))
+    assert watched_linkers() == {gone, *left}
+    github.mirror.fault = lambda exchange: exchange.refuse(404)
+    update(github, gone)
+    assert watched_linkers() == set(left)
+
+
+def test_a_site_that_no_crawl_has_yet_gets_its_files(github):
+    new = {"around": ["brandnew.com"], "watch": {"brandnew.com": []}}
+    for month in MONTHS[:2]:
+        github.release(month)
+        assert "Not in the graph, though given to --around: brandnew.com" in update(github, SITE, **new)
+    files = github.pages.folder / "watch/brandnew.com"
+    answer = json.loads((files / "linkers.json").read_bytes())
+    assert (answer["results"], answer["total"], answer["exact"]) == ([], 0, True)
+    assert feedparser.parse((files / "new.atom").read_bytes()).entries == []
+    assert "Partial" not in (files / "index.html").read_text()

@@ -45,7 +45,10 @@ def top(index: IndexFiles, count: int, workers: Workers, folder: Path) -> RawGra
 
 def around(index: IndexFiles, sites: Sequence[str], workers: Workers, folder: Path) -> RawGraph:
     kept = zeros_within(workers.task_memory, folder, len(index.names), np.uint8)
-    for ids in ids_within(index.names, sites):
+    listed = ids_within(index.names, sites)
+    # A graph needs a host. Where it has none of the sites, its first is kept, without links.
+    kept[0] = not listed
+    for ids in listed:
         kept[ids.start : ids.stop] = 1
         for lists in (index.outbound, index.inbound):
             first, last = int(lists.offsets[ids.start]), int(lists.offsets[ids.stop])

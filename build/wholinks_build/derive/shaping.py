@@ -39,6 +39,8 @@ class Shaping:
     top: int | None = None
     around: Sequence[str] = ()
     withheld: Withheld | None = None
+    is_watched: bool = False
+    """The sites of `around` get their reports, so the graph need not have any of them yet."""
     notes: list[str] = field(default_factory=list)
     among_neighbours: dict[Level, int] = field(default_factory=dict)
     """The links that `around` kept for maps alone, in the first release that it cut."""
@@ -118,9 +120,9 @@ class Shaping:
         return [(domain_of(host, known) or host) if level == "domain" else site_of(host, known) for host in self.around]
 
     def unknown(self, sites: list[str], is_in_graph: Callable[[str], bool]) -> list[str]:
-        """The hosts of `around` whose sites the graph lacks. It must have some."""
+        """The hosts of `around` whose sites the graph lacks. It must have some, unless they are watched."""
         unknown = [host for host, site in zip(self.around, sites, strict=True) if not is_in_graph(site)]
-        if len(unknown) == len(sites):
+        if len(unknown) == len(sites) and not self.is_watched:
             raise NothingAroundError(f"None of the sites given to --around is in the graph: {', '.join(unknown[:10])}.")
         return unknown
 

@@ -147,7 +147,8 @@ class _Upload:
         merged, releases = open_merged(self.manifest, self._at_hand, self._bucket), self.history.releases
         writer.withhold(merged, self.history, [release["name"] for release in releases], withheld, stages)
         self._at_hand |= writer.files_of(releases)
-        self.notes += withheld.notes(self.manifest)
+        # Those that the build took out match nothing here, and a job's log may be public.
+        self.notes += withheld.notes(self.manifest, named=False)
 
     def run(self) -> None:
         self._claim()

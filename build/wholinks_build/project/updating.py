@@ -39,7 +39,7 @@ def update_site(sources: Sequence[str], output: str, first_run: bool, **options:
         return build(sources, output, **options)
     asked = sources[0].removeprefix(PREFIX)
     releases = site["releases"] if site else []
-    for name in _newest(settings) if asked == "latest" else [asked]:
+    for name in _newest(settings, releases) if asked == "latest" else [asked]:
         held = next((each for each in releases if each["provenance"].get("commoncrawl") == name), None)
         if site and held and _suffices(held, site, settings):
             say(f"{name} is in the site already, so it is not downloaded.")
@@ -70,10 +70,14 @@ def _cache(settings: BuildOptions) -> Path:
     return settings.cache or user_cache() / "commoncrawl"
 
 
-def _newest(settings: BuildOptions) -> list[str]:
+def _newest(settings: BuildOptions, releases: Sequence[Release]) -> list[str]:
     try:
         return newest_releases(Wanted(mirror=settings.mirror), _cache(settings))
     except (MissingError, DataError) as error:
+        # That server is often down, and a take-down must not wait for it.
+        if releases and (name := releases[0]["provenance"].get("commoncrawl")):
+            say(f"{error} So no newer release than {name} is looked for.")
+            return [name]
         raise DataError(f"{error} Or name a release as {PREFIX}ID, which needs no list of them.") from None
 
 

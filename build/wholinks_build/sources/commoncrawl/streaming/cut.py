@@ -59,6 +59,12 @@ class _Vertices:
         return united(self.withheld, self.nameless, self.aliases.ids)
 
     @property
+    def first_host(self) -> Ids:
+        """What is kept of a graph that has none of the sites."""
+        left_out = self.left_out
+        return np.setdiff1d(np.arange(len(left_out) + 1, dtype=np.uint32), left_out)[:1]
+
+    @property
     def hosts(self) -> int:
         """With the withheld ones."""
         return self.count - len(self.nameless) - len(self.aliases.surplus)
@@ -103,7 +109,7 @@ class _Passes:
         known = self._survey(sites)
         seen = self._find_neighbours(known)
         near = united(known.aliases.resolved(united(known.listed, seen.neighbours)))
-        kept = near[~np.isin(near, known.left_out)]
+        kept = near[~np.isin(near, known.left_out)] if len(known.listed) else known.first_host
         picked = self._pick("picked", partial(vertices.with_ids, united(kept, known.irregular)))
         tracked = united(kept, seen.hubs)
         counts, rows = self._count(known, seen, kept, tracked, picked)
