@@ -1,7 +1,7 @@
 """The Python API: a thin, typed method for each question."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, TextIO, TypedDict, TypeGuard, Unpack
+from typing import Any, Literal, TextIO, TypedDict, TypeGuard, Unpack, cast
 
 from wholinks.backlinks import LinkKind
 from wholinks.drivers.driver import collector_paused
@@ -10,6 +10,7 @@ from wholinks.engine.asking import ask
 from wholinks.engine.question import Question
 from wholinks.engine.suggestions import search
 from wholinks.info import site_info
+from wholinks.many import ManyAnswer, for_many
 from wholinks.provenance import Level
 from wholinks.questions import kind_named
 from wholinks.reader import SiteReader
@@ -55,6 +56,13 @@ class Client(SiteReader):
 
     def outbound(self, host: str, hops: int = 1, **options: Unpack[LinkOptions]) -> Answer:
         return self.answer(self.question("out", [host], hops=hops, **options))
+
+    def inbound_many(self, lines: Iterable[str | None], hops: int = 1, **options: Unpack[LinkOptions]) -> ManyAnswer:
+        """`inbound` for the host of each line, in shared rounds. Each row has its `subject`."""
+        return cast(ManyAnswer, self.answer(self.question_for_many("in", lines, hops=hops, **options)))
+
+    def outbound_many(self, lines: Iterable[str | None], hops: int = 1, **options: Unpack[LinkOptions]) -> ManyAnswer:
+        return cast(ManyAnswer, self.answer(self.question_for_many("out", lines, hops=hops, **options)))
 
     def backlinks(
         self, host: str, from_host: str | None = None, to: str | None = None, **options: Unpack[LinkOptions]
@@ -128,6 +136,10 @@ class Client(SiteReader):
             options[option] = _texts([options.get(option) or ()])
         options["release"] = options.get("release") or self.release
         return kind_named(name).ask(_texts(hosts), **options)
+
+    def question_for_many(self, name: str, /, lines: Iterable[str | None], **options: Any) -> Question:
+        """`in` or `out` for the host of each line. `write` streams its answer."""
+        return for_many(self.question(name, [_texts([lines])], **options))
 
     def answer(self, question: Question) -> Answer:
         return self.ask(lambda release: ask(release, question), question.release)

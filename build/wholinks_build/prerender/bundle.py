@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-_NOT_FOR_BROWSERS = ("commands", "drivers", "reports", "client.py", "reader.py")
+_NOT_FOR_BROWSERS = ("commands", "drivers", "reports", "client.py", "many.py", "reader.py")
 
 
 def reader_sources(package: Path) -> dict[str, bytes]:

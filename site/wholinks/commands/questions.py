@@ -12,12 +12,16 @@ import click
 
 from wholinks.client import Client
 from wholinks.commands.terminal import print_table, tell, title_of
-from wholinks.engine.answer import Answer
 from wholinks.engine.options import LIMIT, Option
 from wholinks.engine.question import Kind, Question
+from wholinks.many import QUESTIONS_FOR_MANY, for_many
 from wholinks.writers import formats_of
 
 _TABLE_ROWS = 50
+_FOR_MANY = (
+    "\n\nA - reads hosts from standard input, one to a line, and adds the column `subject`. "
+    "Filters, --limit and --offset then hold for each host."
+)
 
 
 def command_for(kind: Kind) -> click.Command:
@@ -29,7 +33,8 @@ def command_for(kind: Kind) -> click.Command:
     formats = click.Choice(["table", *formats_of(kind)])
     parameters.append(click.Option(["--format", "style"], type=formats, default="table", help="[default: table]"))
     example_site = "my-site#spring my-site#autumn" if kind.compares_releases else "my-site"
-    text = f"{kind.help}\n\nExample: wholinks {kind.name} {example_site} {kind.example}"
+    for_many_hosts = _FOR_MANY if kind.name in QUESTIONS_FOR_MANY else ""
+    text = f"{kind.help}{for_many_hosts}\n\nExample: wholinks {kind.name} {example_site} {kind.example}"
     return click.Command(kind.name, callback=partial(_answer, kind), params=parameters, help=text)
 
 
@@ -46,30 +51,35 @@ def flag_for(option: Option) -> click.Option:
 def _answer(kind: Kind, /, style: Any, hosts: Sequence[str] = (), **options: Any) -> int:
     older = Client.open(options.pop("old")).open_release() if kind.compares_releases else None
     site = Client.open(options.pop("new" if older else "site"))
-    if kind.hosts is None:
+    is_for_many = kind.name in QUESTIONS_FOR_MANY and "-" in hosts
+    if kind.hosts is None or is_for_many:
         hosts = [line for host in hosts for line in (_piped_lines() if host == "-" else [host])]
     question = site.question(kind.name, hosts, older=older, **options)
+    if style == "table" and not kind.verdict:
+        question = _first_page(question)
+    if is_for_many:
+        question = for_many(question)
     if kind.verdict:
         answer = site.answer(question)
         yes_or_no = "yes" if answer.outcome == "found" else "no"
         click.echo(json.dumps(kind.verdict(answer)) if style.startswith("json") else yes_or_no)
         tell(title_of(answer))
     elif style == "table":
-        answer = _first_page(site, question)
+        answer = site.answer(question)
         print_table(answer)
     else:
         answer = site.write(question, sys.stdout, style)
         tell(title_of(answer))
     tell(*answer.notes)
-    return kind.status(answer)
+    return question.kind.status(answer)
 
 
-def _first_page(site: Client, question: Question) -> Answer:
+def _first_page(question: Question) -> Question:
     """Lines that were given are all shown. A list may be far too long for that."""
     is_list = (
         LIMIT in question.kind.options and question.kind.hosts is not None and not question.kind.is_short(question)
     )
-    return site.answer(replace(question, limit=_TABLE_ROWS) if is_list and question.limit is None else question)
+    return replace(question, limit=_TABLE_ROWS) if is_list and question.limit is None else question
 
 
 def _piped_lines() -> list[str]:

@@ -6,6 +6,7 @@ import click
 
 from wholinks.engine.answer import Answer, HostFacts
 from wholinks.engine.columns import Column, with_commas
+from wholinks.many import ManyAnswer
 from wholinks.wording import counted, printable
 from wholinks.writers import cell
 
@@ -29,7 +30,9 @@ def print_table(answer: Answer) -> None:
     if answer.rows:
         columns = [_aligned(column, answer.rows.column(column.name)) for column in answer.columns]
         click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
-        if answer.more:
+        if answer.more and isinstance(answer, ManyAnswer):
+            tell("Some hosts have more rows. For those: --limit N, or --format csv for all.")
+        elif answer.more:
             rows = f"Rows {answer.offset + 1:,} to {answer.reached:,}."
             tell(f"{rows} For more: --offset {answer.reached}, --limit N, or --format csv for all.")
     tell(*(_related(facts, answer) for facts in answer.related))

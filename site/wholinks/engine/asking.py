@@ -12,7 +12,7 @@ from wholinks.fetch.query import Query, both, ready
 from wholinks.graph.releases import OpenRelease
 from wholinks.graph.rows import Rows
 
-_CHUNKS_A_BATCH = 1 << 14
+CHUNKS_A_BATCH = 1 << 14
 _LONG_ROWS_A_BATCH = 1 << 15
 
 
@@ -31,9 +31,9 @@ class Listing:
         """As many more rows as keep memory bounded. In a vast graph each row may bring a chunk of names with it."""
         if not self.answer.question.kind.lists_hosts:
             most = min(most, _LONG_ROWS_A_BATCH)
-        if self._card_chunks > _CHUNKS_A_BATCH:
+        if self._card_chunks > CHUNKS_A_BATCH:
             rows_a_chunk = (self._rows.total or 0) // self._card_chunks
-            most = min(most, _CHUNKS_A_BATCH * max(1, rows_a_chunk // 4))
+            most = min(most, CHUNKS_A_BATCH * max(1, rows_a_chunk // 4))
         return self.next(most)
 
     def next(self, count: int = UNCAPPED) -> Query[Rows]:
@@ -66,7 +66,7 @@ def begin(release: OpenRelease, question: Question) -> Query[Listing]:
             both(
                 find_subjects(inquiry), relatives(release, question.hosts[0]) if len(question.hosts) == 1 else ready([])
             ),
-            _rank_window(inquiry),
+            rank_window(inquiry),
         )
         describe(inquiry, subjects)
         answer = inquiry.answer
@@ -89,7 +89,7 @@ def describe(inquiry: Inquiry, subjects: list[Subject]) -> None:
         answer.joined = len(first.members) if first.joined else None
 
 
-def _rank_window(inquiry: Inquiry) -> Query[Window]:
+def rank_window(inquiry: Inquiry) -> Query[Window]:
     question, graph = inquiry.question, inquiry.graph
     low, high = yield from both(
         graph.hosts_up_to(question.skip_top) if question.skip_top else ready(0),

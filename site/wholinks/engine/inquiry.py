@@ -44,6 +44,7 @@ class Inquiry:
     """Each stands for its site, so a leading `www.` is dropped."""
     window: Window
     subjects: list[Subject] = field(default_factory=list)
+    guesses_tails: bool = True
 
     @classmethod
     def begin(cls, release: OpenRelease, question: Question) -> Query[Inquiry]:
@@ -72,7 +73,8 @@ class Inquiry:
         question = self.question
         first_page = question.kind.draws or (question.limit is not None and question.offset + question.limit <= HEAD)
         unfiltered = question.order == "rank" and not question.skip_top and not question.filters_rows
-        return not (first_page and unfiltered and not self.joins and question.kind.reads_heads_only(question))
+        heads_only = first_page and unfiltered and not self.joins and question.kind.reads_heads_only(question)
+        return self.guesses_tails and not heads_only
 
     @property
     def window_is_uncut(self) -> bool:
