@@ -65,13 +65,16 @@ class Writer:
     def rows(self, rows: Rows) -> str:
         if not rows or self._style in FILES:
             return ""
-        columns = [self._cells(column, rows.column(column.name)) for column in self._answer.columns]
-        lines = map(self._line.__mod__, zip(*columns, strict=True))
+        columns = self._answer.columns
+        # All rows are formatted in one call, from their cells laid out a column at a time.
+        cells: list[Any] = [None] * (len(rows) * len(columns))
+        for at, column in enumerate(columns):
+            cells[at :: len(columns)] = self._cells(column, rows.column(column.name))
         if self._style != "json":
-            return "\n".join(lines) + "\n"
-        lead = ",\n" if self._written else "\n"
-        self._written = True
-        return lead + ",\n".join(lines)
+            return (f"{self._line}\n" * len(rows)) % tuple(cells)
+        text = (f",\n{self._line}" * len(rows)) % tuple(cells)
+        is_first, self._written = not self._written, True
+        return text.removeprefix(",") if is_first else text
 
     def closing(self) -> str:
         if self._style != "json":

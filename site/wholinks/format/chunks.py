@@ -7,7 +7,8 @@ from operator import add
 from wholinks.format.fields import DamagedChunkError, Field, read_fields
 from wholinks.format.layout import HEAD, Direction, tail_chunks
 
-_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
+_NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:"
+_NAME_BYTES = _NAME_CHARACTERS + b"\n"
 _MOST_LINES = 1 << 16
 # A token gives a gap's top two bits and says how many low bits follow.
 _TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
@@ -194,11 +195,22 @@ class Cards:
     """A run of hosts in rank order, with what a result row shows of each."""
 
     def __init__(self, in_degrees: Field, out_degrees: Field, skipped: Field, hosts: Field) -> None:
-        self.hosts = lines(hosts)
-        same_length(self.hosts, in_degrees, out_degrees, skipped)
+        same_length(in_degrees, out_degrees, skipped)
+        self.size = len(skipped)
+        self._text = as_bytes(hosts)
+        is_names = self._text.translate(None, _NAME_CHARACTERS) == b"\n" * self.size and self._text.endswith(b"\n")
+        require(is_names and self.size <= _MOST_LINES, "a chunk does not hold a host name for each of its rows")
         self.in_degrees = in_degrees
         self.out_degrees = out_degrees
         self.skipped_ranks = skipped
+
+    @property
+    def hosts(self) -> list[str]:
+        """Made anew each time: as one text they take a quarter of the memory."""
+        return self._text[:-1].decode().split("\n")
+
+    def host(self, row: int) -> str:
+        return self._text.split(b"\n", row + 1)[row].decode()
 
 
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:

@@ -193,9 +193,10 @@ class Graph:
             if stop - start == 1:
                 row = ascending[start] - first
                 pick = itemgetter(slice(row, row + 1))
+                hosts.append(card.host(row))
             else:
                 pick = itemgetter(*[position - first for position in ascending[start:stop]])
-            hosts += pick(card.hosts)
+                hosts += pick(card.hosts)
             in_degrees += pick(card.in_degrees)
             out_degrees += pick(card.out_degrees)
             if self.cut:
@@ -222,7 +223,7 @@ class Graph:
             )
         cards = dict(zip(numbers, (yield wanted), strict=True))
         full = all(
-            len(card.hosts) == size or number * size + len(card.hosts) == self.hosts for number, card in cards.items()
+            card.size == size or number * size + card.size == self.hosts for number, card in cards.items()
         )
         require(full, "a chunk of names has the wrong length")
         return cards
