@@ -36,6 +36,7 @@ OURS = {
     "links_to": lambda graph, *hosts: graph.answer(graph.question("links", hosts)),
     "top": lambda graph: graph.top(limit=PAGE),
     "lookup": lambda graph, *hosts: graph.lookup(hosts),
+    "inbound_many": lambda graph, *hosts: graph.inbound_many(hosts),
     "subdomains": lambda graph, host: graph.inbound(host, subdomains=True, limit=PAGE),
     "filtered": lambda graph, host, suffix: graph.inbound(host, only=suffix, limit=PAGE),
 }
@@ -88,6 +89,7 @@ def cases(work, each, chance):
         ("whether A links to B", "links_to", list(ends(each, linked=True))),
         ("top", "top", [[]] * 3),
         ("lookup of 1,000 hosts", "lookup", thousands),
+        ("in, whole lists of 1,000 hosts", "inbound_many", thousands),
         ("in, with subdomains", "subdomains", [[with_children(host)] for host in some()]),
         ("in, only .org", "filtered", [[name, "org"] for name in work.named(some())]),
     ]
@@ -102,6 +104,8 @@ def uncached(graph, ask):
 def agree(work, method, ours, theirs):
     if method == "links_to":
         return (ours.outcome == "found") == theirs
+    if method == "inbound_many":
+        return ours.exact and sorted(tuple(vars(row).values()) for row in ours) == sorted(theirs)
     if method == "path":
         hosts = work.by_rank[[row.rank for row in ours]]
         is_chain = all(target in work.neighbours(source, "out") for source, target in pairwise(hosts))
@@ -151,7 +155,7 @@ def export_trial(work, graph, ducks):
     return partial(uncached, graph, write), *(partial(copy, duck) for duck in ducks), same
 
 
-def measure(work, server, graph, ducks, asked):
+def measure(work, server, graph, ducks, asked, exports):
     # A first wide question loads the boot data and opens the connections.
     warm_up = work.named(np.arange(0, work.release.hosts, max(1, work.release.hosts // 200)))
     uncached(graph, partial(graph.lookup, warm_up))
@@ -167,28 +171,46 @@ def measure(work, server, graph, ducks, asked):
             for given in calls
         ]
         yield compare(heading, server, trials)
-    linkers = work.degrees["in"][work.by_rank[1]]
-    yield compare(f"{linkers:,} linkers to CSV", server, [export_trial(work, graph, ducks)] * 3)
+    if exports:
+        linkers = work.degrees["in"][work.by_rank[1]]
+        yield compare(f"{linkers:,} linkers to CSV", server, [export_trial(work, graph, ducks)] * 3)
+
+
+def traffic_for_many(site, hosts):
+    """What a loop costs and what shared rounds do, from the folder and with the usual caches."""
+    for way, ask in {
+        "a loop": lambda graph: sum(len(graph.inbound(host)) for host in hosts),
+        "`in SITE -`": lambda graph: len(graph.inbound_many(hosts)),
+    }.items():
+        with wholinks.open(site) as graph:
+            rows, traffic = ask(graph), graph.traffic
+        yield [way, *(f"{count:,}" for count in (rows, traffic.rounds, traffic.requests, traffic.bytes // 1000))]
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--each", type=int, default=2, help="Hosts from each tenfold band of degrees.")
+    parser.add_argument("--only", nargs="+", choices=[*OURS, "export"], default=[*OURS, "export"], metavar="METHOD")
     options = parser.parse_args()
     with scratch_folder(options.scratch) as scratch:
         work = Workload(scratch, options.hosts, options.links, options.seed, WithHub)
         ours = size_of(work.site() / "data")
         write_parquet(work)
         asked = cases(work, options.each, np.random.default_rng(options.seed))
+        asked = [case for case in asked if case[1] in options.only]
         with serving(work.folder, delay=50) as server, wholinks.open(f"{server.url}site/") as graph:
             ducks = [Normalised(server.url), Flat(server.url)]
-            rows = list(measure(work, server, graph, ducks, asked))
+            rows = list(measure(work, server, graph, ducks, asked, "export" in options.only))
         normalised, flat = (sum(size_of(work.folder / f"{name}.parquet") for name in duck.tables) for duck in ducks)
         print(f"{work}; {len(os.sched_getaffinity(0))} cores; HTTP/1.1, 50 ms a request; {ducks[0]}.")
         print(f"Our data is {ours / 1e6:,.0f} MB, normalised Parquet {normalised / 1e6:,.0f}, flat {flat / 1e6:,.0f}.")
         print("Medians over hosts of all degrees. Only our answers can be capped.\n")
         peers = ["DuckDB normalised, ms", "ratio", "DuckDB flat, ms", "ratio"]
         print_table(["question", "wholinks, ms", *peers, "slowest of each, ms", "requests of each", "capped"], *rows)
+        for _, method, calls in asked:
+            if method == "inbound_many":
+                costs = traffic_for_many(work.folder / "site", calls[0])
+                print_table(["`in` for 1,000 hosts", "rows", "rounds", "requests", "KB"], *costs)
 
 
 if __name__ == "__main__":

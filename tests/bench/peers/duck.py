@@ -215,6 +215,13 @@ class Normalised:
     def export(self, host, path):
         self._rows(f"COPY (SELECT {ROW} FROM {self._linkers(host)} ORDER BY rank) TO '{path}' (FORMAT csv)")
 
+    def _linkers_of_many(self, hosts):
+        subjects = f"(SELECT host AS subject, rank AS near FROM by_key WHERE key IN {listed(map(key, hosts))})"
+        return f"{subjects} JOIN in_ranks USING (near) JOIN by_rank ON far = rank"
+
+    def inbound_many(self, *hosts):
+        return self._rows(f"SELECT subject, {ROW} FROM {self._linkers_of_many(hosts)}")
+
 
 class Flat(Normalised):
     """Also each link with its neighbour's whole row, sorted both ways by name. Most questions then take one round."""
@@ -226,6 +233,10 @@ class Flat(Normalised):
 
     def _linkers(self, host):
         return f"in_flat WHERE key = {key(host)}"
+
+    def _linkers_of_many(self, hosts):
+        subject = "array_to_string(list_reverse(string_split(key, '.')), '.')"
+        return f"(SELECT *, {subject} AS subject FROM {self._lists(hosts)})"
 
     def inbound(self, host):
         return self._page(self._linkers(host))
