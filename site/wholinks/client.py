@@ -142,7 +142,8 @@ class Client(SiteReader):
         return for_many(self.question(name, [_texts([lines])], **options))
 
     def answer(self, question: Question) -> Answer:
-        return self.ask(lambda release: ask(release, question), question.release)
+        with collector_paused():
+            return self.ask(lambda release: ask(release, question), question.release)
 
     def write(self, question: Question, file: TextIO, format: Format = "csv") -> Answer:
         """Stream an answer of any length to a file. What is returned has the total and the notes, and no rows."""

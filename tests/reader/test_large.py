@@ -34,6 +34,21 @@ def test_a_path_from_a_site_that_links_mostly_to_itself(tmp_path):
     assert ({(row.host, row.hops) for row in two}, two.total) == ({("x1.org", 1), ("x2.org", 2)}, 2)
 
 
+def test_a_path_reads_a_long_list_in_the_round_of_its_head(tmp_path):
+    links = {("x5m.com", f"h{n}.com") for n in range(3000)} | {("start.org", "x5m.com"), ("h999.com", "goal.org")}
+    links |= {(f"fan{n}.net", "goal.org") for n in range(5)} | {("x.com", f"x{n}.com") for n in range(9000)}
+    graph = open_site(tmp_path, links)
+    graph.top(limit=1)
+    before = graph.traffic.rounds
+    assert [row.host for row in graph.path("start.org", "goal.org")] == [
+        "start.org",
+        "x5m.com",
+        "h999.com",
+        "goal.org",
+    ]
+    assert graph.traffic.rounds - before <= 4
+
+
 @pytest.fixture(scope="module")
 def platform(tmp_path_factory):
     """40,000 subdomains, and then 3,000 more. 900 hosts link to it, two thirds of them to `www`."""

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wholinks.fetch.query import Query, together
+from wholinks.fetch.query import Query, both, together
 from wholinks.format.chunks import require
 from wholinks.format.layout import HEAD, Direction
 from wholinks.graph.blocks import Host
 from wholinks.graph.graph import Graph
+
+_MOST_GUESSES = 32
 
 
 class Followed(NamedTuple):
@@ -22,8 +24,12 @@ def follow(graph: Graph, positions: Sequence[int], direction: Direction, most_li
     """Short lists are read whole, and long ones share what is left of `most_links`. A head is always read."""
     rows = yield from graph.rows_at(positions)
     # Most hosts link nowhere, which their cards show.
-    names = [name for name, degree in zip(rows.hosts, rows.column(f"{direction}_degree"), strict=True) if degree]
-    hosts = yield from hosts_named(graph, names, direction)
+    degrees = dict(zip(rows.hosts, rows.column(f"{direction}_degree"), strict=True))
+    names = [name for name, degree in degrees.items() if degree]
+    long = [name for name in names if degrees[name] > HEAD]
+    # Where a few lists will be read whole, their tails come with their heads, which saves a round.
+    guessed = long if len(long) <= _MOST_GUESSES and sum(degrees.values()) <= most_links else []
+    hosts, _ = yield from both(hosts_named(graph, names, direction), graph.find(guessed, [direction], tails=True))
     lists = [host.neighbours(direction) for host in hosts]
     most_each = max(HEAD, _fair_share([neighbours.count for neighbours in lists], most_links))
     found = yield from together(neighbours.between(0, most_each) for neighbours in lists)

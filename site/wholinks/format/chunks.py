@@ -1,6 +1,7 @@
 """What each kind of chunk holds. Each is made from its fields, in the order of its arguments."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import accumulate
 from operator import add
 
@@ -44,9 +45,9 @@ def lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
     return found
 
 
-def _front_coded(shared: Field, rests: Field) -> list[str]:
+def _front_coded(shared: Field, rests: list[str]) -> list[str]:
     key = ""
-    return [key := key[:length] + rest for length, rest in zip(as_bytes(shared), lines(rests), strict=True)]
+    return [key := key[:length] + rest for length, rest in zip(as_bytes(shared), rests, strict=True)]
 
 
 def same_length(*columns: Field | list[str]) -> None:
@@ -73,7 +74,7 @@ class Root:
         skipped: Field,
         linkers: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
+        self.keys = _front_coded(shared, lines(rests))
         same_length(self.keys, hosts, leaf_bytes, names_bytes, in_bytes, out_bytes)
         same_length(strides, skipped)
         self.first_ids = starts(hosts)
@@ -99,7 +100,7 @@ class Leaf:
         out_heads: Field,
         out_tails: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
+        self.keys = _front_coded(shared, lines(rests))
         same_length(self.keys, hosts, names, in_heads, in_tails, out_heads, out_tails)
         self.first_ids = starts(hosts)
         self.sizes = {"names": names, "in": in_heads, "out": out_heads}
@@ -126,13 +127,29 @@ class Names:
         positions: Field,
         rests: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
-        same_length(self.keys, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
+        self._shared, self._rests = as_bytes(shared), lines(rests)
+        same_length(shared, self._rests, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
         self.positions = positions
         self.counts: dict[Direction, Field] = {"in": in_counts, "out": out_counts}
         self.missing: dict[Direction, Field] = {"in": in_missing, "out": out_missing}
         self.skipped_ranks = skipped
         self.uncaptured = uncaptured
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return _front_coded(self._shared, self._rests)
+
+    def row_of(self, key: str) -> int | None:
+        """Spells out few names: one that shares more with the name before it than `key` does is still below `key`."""
+        matched = 0
+        for row, length in enumerate(self._shared):
+            if length <= matched:
+                name, matched = key[:length] + self._rests[row], length
+                if name >= key:
+                    return row if name == key else None
+                while name[matched : matched + 1] == key[matched]:
+                    matched += 1
+        return None
 
 
 class Heads:
@@ -215,6 +232,4 @@ class Cards:
 
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
     """The Public Suffix List, with each rule reversed like a name."""
-    rule = ""
-    pieces = zip(as_bytes(shared), lines(rests, _NAME_BYTES + b"*!"), strict=True)
-    return frozenset([rule := rule[:length] + rest for length, rest in pieces])
+    return frozenset(_front_coded(shared, lines(rests, _NAME_BYTES + b"*!")))

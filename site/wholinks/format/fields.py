@@ -60,14 +60,15 @@ def read_fields(content: bytes) -> list[Field]:
         end = at + count * width
         if width > 8 or end > len(content) or count > MOST_FIELD_VALUES or len(fields) == _MOST_FIELDS:
             raise DamagedChunkError("a chunk has a malformed field")
-        fields.append(content[at:end] if width == 1 else _join_planes(content, at, count, width))
+        if width < 2:
+            fields.append(content[at:end] if width else bytes(count))
+        else:
+            fields.append(_join_planes(content, at, count, width))
         at = end
     return fields
 
 
 def _join_planes(content: bytes, at: int, count: int, width: int) -> Field:
-    if width == 0:
-        return bytes(count)
     size, code = (4, "I") if width <= 4 else (8, "Q")
     joined = bytearray(count * size)
     for plane in range(width):

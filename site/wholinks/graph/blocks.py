@@ -53,8 +53,8 @@ class Block:
         return start, self._address(direction, self._slot + 1)
 
     def find(self, key: str) -> Host | None:
-        row = bisect_left(self.names.keys, key)
-        return Host(self, row) if self.names.keys[row : row + 1] == [key] else None
+        row = self.names.row_of(key)
+        return None if row is None else Host(self, row)
 
     def hosts_between(self, low: str, high: str) -> list[Host]:
         return [Host(self, row) for row in range(bisect_left(self.names.keys, low), bisect_left(self.names.keys, high))]

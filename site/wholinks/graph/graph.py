@@ -222,9 +222,7 @@ class Graph:
                 Chunk(stream, root.stride_sums[group] * group_size + slot * stride, stride, first ^ number, Cards)
             )
         cards = dict(zip(numbers, (yield wanted), strict=True))
-        full = all(
-            card.size == size or number * size + card.size == self.hosts for number, card in cards.items()
-        )
+        full = all(card.size == size or number * size + card.size == self.hosts for number, card in cards.items())
         require(full, "a chunk of names has the wrong length")
         return cards
 

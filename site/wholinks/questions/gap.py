@@ -39,17 +39,30 @@ class _Gap(Batched[list[int]]):
     def _work(self, wanted: int) -> Query[list[int]]:
         if self._several.ended:
             assert self._single is not None
-            counts = Counter(chain.from_iterable((yield from self._single.next_step())))
+            once, _ = _counted((yield from self._single.next_step()))
             self.ended = self._single.ended
-            return sorted(position for position, count in counts.items() if count == 1)
-        counts = Counter(chain.from_iterable((yield from self._several.next_step())))
-        for position in sorted(position for position, count in counts.items() if count >= self._fewest):
+            return sorted(once)
+        once, counts = _counted((yield from self._several.next_step()))
+        if self._fewest == 1:
+            self._held_back[1] += sorted(once)
+        for position in sorted(counts):
             self._held_back[counts[position]].append(position)
         found, self._held_back[self._rivals] = self._held_back[self._rivals], []
         if self._several.ended:
             found += chain.from_iterable(self._held_back.values())
             self.ended = self._single is None
         return found
+
+
+def _counted(sides: list[set[int]]) -> tuple[set[int], Counter[int]]:
+    """The positions in just one side, which are most, and for each of the others how many sides have it."""
+    seen: set[int] = set()
+    again: set[int] = set()
+    for side in sides:
+        again |= seen & side
+        seen |= side
+    seen -= again
+    return seen, Counter(chain.from_iterable(side & again for side in sides))
 
 
 def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
