@@ -9,8 +9,8 @@ from wholinks.format.fields import DamagedChunkError, Field, read_fields
 from wholinks.format.layout import HEAD, Direction, tail_chunks
 
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:"
-_NAME_BYTES = _NAME_CHARACTERS + b"\n"
-_MOST_LINES = 1 << 16
+NAME_BYTES = _NAME_CHARACTERS + b"\n"
+MOST_LINES = 1 << 16
 # A token gives a gap's top two bits and says how many low bits follow.
 _TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
 _TOKEN_TOPS = [token if token < 4 else 2 + token % 2 for token in range(64)]
@@ -36,11 +36,11 @@ def as_bytes(field: Field) -> bytes:
     return field
 
 
-def lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
+def lines(field: Field, allowed: bytes = NAME_BYTES) -> list[str]:
     text = as_bytes(field)
     # This is what lets every output format write names without escaping them.
     require(not text.translate(None, allowed), "a chunk holds something that is not a host name")
-    found = text.decode().split("\n", _MOST_LINES)
+    found = text.decode().split("\n", MOST_LINES)
     require(not found.pop(), "a chunk holds too many names, or a cut one")
     return found
 
@@ -216,7 +216,7 @@ class Cards:
         self.size = len(skipped)
         self._text = as_bytes(hosts)
         is_names = self._text.translate(None, _NAME_CHARACTERS) == b"\n" * self.size and self._text.endswith(b"\n")
-        require(is_names and self.size <= _MOST_LINES, "a chunk does not hold a host name for each of its rows")
+        require(is_names and self.size <= MOST_LINES, "a chunk does not hold a host name for each of its rows")
         self.in_degrees = in_degrees
         self.out_degrees = out_degrees
         self.skipped_ranks = skipped
@@ -232,4 +232,4 @@ class Cards:
 
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
     """The Public Suffix List, with each rule reversed like a name."""
-    return frozenset(_front_coded(shared, lines(rests, _NAME_BYTES + b"*!")))
+    return frozenset(_front_coded(shared, lines(rests, NAME_BYTES + b"*!")))
