@@ -1,14 +1,16 @@
 """What each kind of chunk holds. Each is made from its fields, in the order of its arguments."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import accumulate
 from operator import add
 
 from wholinks.format.fields import DamagedChunkError, Field, read_fields
 from wholinks.format.layout import HEAD, Direction, tail_chunks
 
-_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
-_MOST_LINES = 1 << 16
+_NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:"
+NAME_BYTES = _NAME_CHARACTERS + b"\n"
+MOST_LINES = 1 << 16
 # A token gives a gap's top two bits and says how many low bits follow.
 _TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
 _TOKEN_TOPS = [token if token < 4 else 2 + token % 2 for token in range(64)]
@@ -34,18 +36,18 @@ def as_bytes(field: Field) -> bytes:
     return field
 
 
-def lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
+def lines(field: Field, allowed: bytes = NAME_BYTES) -> list[str]:
     text = as_bytes(field)
     # This is what lets every output format write names without escaping them.
     require(not text.translate(None, allowed), "a chunk holds something that is not a host name")
-    found = text.decode().split("\n", _MOST_LINES)
+    found = text.decode().split("\n", MOST_LINES)
     require(not found.pop(), "a chunk holds too many names, or a cut one")
     return found
 
 
-def _front_coded(shared: Field, rests: Field) -> list[str]:
+def _front_coded(shared: Field, rests: list[str]) -> list[str]:
     key = ""
-    return [key := key[:length] + rest for length, rest in zip(as_bytes(shared), lines(rests), strict=True)]
+    return [key := key[:length] + rest for length, rest in zip(as_bytes(shared), rests, strict=True)]
 
 
 def same_length(*columns: Field | list[str]) -> None:
@@ -72,7 +74,7 @@ class Root:
         skipped: Field,
         linkers: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
+        self.keys = _front_coded(shared, lines(rests))
         same_length(self.keys, hosts, leaf_bytes, names_bytes, in_bytes, out_bytes)
         same_length(strides, skipped)
         self.first_ids = starts(hosts)
@@ -98,7 +100,7 @@ class Leaf:
         out_heads: Field,
         out_tails: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
+        self.keys = _front_coded(shared, lines(rests))
         same_length(self.keys, hosts, names, in_heads, in_tails, out_heads, out_tails)
         self.first_ids = starts(hosts)
         self.sizes = {"names": names, "in": in_heads, "out": out_heads}
@@ -125,13 +127,29 @@ class Names:
         positions: Field,
         rests: Field,
     ) -> None:
-        self.keys = _front_coded(shared, rests)
-        same_length(self.keys, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
+        self._shared, self._rests = as_bytes(shared), lines(rests)
+        same_length(shared, self._rests, in_counts, out_counts, in_missing, out_missing, skipped, uncaptured, positions)
         self.positions = positions
         self.counts: dict[Direction, Field] = {"in": in_counts, "out": out_counts}
         self.missing: dict[Direction, Field] = {"in": in_missing, "out": out_missing}
         self.skipped_ranks = skipped
         self.uncaptured = uncaptured
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return _front_coded(self._shared, self._rests)
+
+    def row_of(self, key: str) -> int | None:
+        """Spells out few names: one that shares more with the name before it than `key` does is still below `key`."""
+        matched = 0
+        for row, length in enumerate(self._shared):
+            if length <= matched:
+                name, matched = key[:length] + self._rests[row], length
+                if name >= key:
+                    return row if name == key else None
+                while name[matched : matched + 1] == key[matched]:
+                    matched += 1
+        return None
 
 
 class Heads:
@@ -194,15 +212,24 @@ class Cards:
     """A run of hosts in rank order, with what a result row shows of each."""
 
     def __init__(self, in_degrees: Field, out_degrees: Field, skipped: Field, hosts: Field) -> None:
-        self.hosts = lines(hosts)
-        same_length(self.hosts, in_degrees, out_degrees, skipped)
+        same_length(in_degrees, out_degrees, skipped)
+        self.size = len(skipped)
+        self._text = as_bytes(hosts)
+        is_names = self._text.translate(None, _NAME_CHARACTERS) == b"\n" * self.size and self._text.endswith(b"\n")
+        require(is_names and self.size <= MOST_LINES, "a chunk does not hold a host name for each of its rows")
         self.in_degrees = in_degrees
         self.out_degrees = out_degrees
         self.skipped_ranks = skipped
 
+    @property
+    def hosts(self) -> list[str]:
+        """Made anew each time: as one text they take a quarter of the memory."""
+        return self._text[:-1].decode().split("\n")
+
+    def host(self, row: int) -> str:
+        return self._text.split(b"\n", row + 1)[row].decode()
+
 
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
     """The Public Suffix List, with each rule reversed like a name."""
-    rule = ""
-    pieces = zip(as_bytes(shared), lines(rests, _NAME_BYTES + b"*!"), strict=True)
-    return frozenset([rule := rule[:length] + rest for length, rest in pieces])
+    return frozenset(_front_coded(shared, lines(rests, NAME_BYTES + b"*!")))
