@@ -1,15 +1,18 @@
 """The builder does in bulk some things that the browser does in plain Python. Both must give the same."""
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from wholinks.format.chunks import Heads
+from wholinks.format.fields import DamagedChunkError, read_fields
 from wholinks.format.layout import HEAD, tail_chunks
 from wholinks.names import reverse
 from wholinks.suffixes import domain_of
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.derive.folding import domains_of, suffix_ranges
+from wholinks_build.sources.built.fields import Fields
 from wholinks_build.sources.built.links import decode_heads
 from wholinks_build.work.arrays import offsets_of
 
@@ -26,12 +29,60 @@ def blocks(draw):
     return counts, Heads(skip_table, skip_table, tokens, chance.randbytes((bits + 7) // 8))
 
 
-@given(st.lists(blocks(), min_size=1, max_size=4))
-def test_heads_are_decoded_in_bulk_as_one_by_one(run):
-    one_by_one = [heads.head(counts, row, ())[0] for counts, heads in run for row in range(len(counts))]
-    starts = offsets_of(np.array([len(head) for head in one_by_one]))
-    in_bulk = decode_heads([heads for _, heads in run], starts, np.array([len(heads.tokens) for _, heads in run]))
-    assert in_bulk.tolist() == [position for head in one_by_one for position in head]
+def chunk_of(*fields):
+    """Each field is its width and its planes."""
+    content = bytearray(8)
+    for width, planes in fields:
+        header = 16 * (len(planes) // max(width, 1)) + width
+        while header > 127:
+            content.append(header & 127 | 128)
+            header >>= 7
+        content += bytes([header]) + (planes if width else b"")
+    return bytes(content)
+
+
+@given(st.lists(blocks(), min_size=1, max_size=4), st.lists(st.integers(0, 999), max_size=30))
+def test_heads_are_decoded_in_bulk_as_one_by_one(run, common):
+    one_by_one = [heads.head(counts, row, common)[0] for counts, heads in run for row in range(len(counts))]
+    fields = Fields([chunk_of((0, b""), (0, b""), (1, heads.tokens), (1, heads.low_bits)) for _, heads in run], 4)
+    first_rows, counts = offsets_of([len(counts) for counts, _ in run]), np.array(list(map(len, one_by_one)))
+    arguments = fields, first_rows, counts, np.array(common, np.int64), 1 << 31
+    if max(max(head, default=0) for head in one_by_one) >= 1 << 31:
+        with pytest.raises(DamagedChunkError):
+            decode_heads(*arguments)
+        return
+    heads, lasts = decode_heads(*arguments)
+    assert [sorted(head) for head in np.split(heads, np.cumsum(counts)[:-1])] == one_by_one
+    assert lasts.tolist() == [max(head, default=0) for head in one_by_one]
+
+
+@st.composite
+def fields(draw):
+    width, count = draw(st.integers(0, 5)), draw(st.sampled_from([0, 1, 7, 8, 1100]))
+    return width, draw(st.randoms(use_true_random=True)).randbytes(count * max(width, 1))
+
+
+@settings(max_examples=300)
+@given(st.lists(fields(), min_size=2, max_size=2), st.integers(0, 2), st.binary(max_size=2))
+def test_fields_are_read_or_refused_in_bulk_as_one_by_one(given_fields, cut, added):
+    content = chunk_of(*given_fields)
+    # The reader lets a chunk end in half a header, so only values are cut.
+    width, planes = given_fields[-1]
+    content = content[: len(content) - min(cut, width * len(planes))] + added
+
+    def in_bulk():
+        found = Fields([content, content], 2)
+        return [found.numbers(field).tolist() for field in range(2)]
+
+    try:
+        one_by_one = [list(field) * 2 for field in read_fields(content)]
+    except DamagedChunkError:
+        one_by_one = []
+    if len(one_by_one) == 2 and max(max(field, default=0) for field in one_by_one) < 1 << 32:
+        assert in_bulk() == one_by_one
+    else:
+        with pytest.raises(DamagedChunkError):
+            in_bulk()
 
 
 # Few labels, so that rules and names meet. `a-b` sorts between `a` and what is under it.

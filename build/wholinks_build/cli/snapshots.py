@@ -1,14 +1,17 @@
-"""The commands that take a graph away: as an offline snapshot, or as a link list."""
+"""The commands that take a graph away: as an offline snapshot, or as a file for other programs."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from wholinks.commands.terminal import tell
 from wholinks.info import size_text
-from wholinks.provenance import LEVELS, Level
+from wholinks.provenance import LEVELS
+from wholinks.wording import counted
 from wholinks_build.cli.options import no_filters, release_option, site_argument
+from wholinks_build.snapshot.exporting.formats import FORMATS
 lazy from wholinks_build import snapshot
 
 
@@ -36,20 +39,24 @@ def pack(site: str, output: Path, links: bool | None) -> None:
     "-o",
     "--output",
     type=click.Path(path_type=Path),
-    help="A file, gzipped if it ends in .gz.  [default: standard output]",
+    help="A .tsv, .csv, .parquet, .gexf or .graphml file, gzipped if .gz follows.  [default: standard output]",
 )
+@click.option("--hosts", is_flag=True, help="Write the hosts with their ranks and degrees, and no links.")
+@click.option("--format", type=click.Choice(FORMATS), help="Where no file's name gives it.  [default: tsv]")
 @click.option("--level", type=click.Choice(LEVELS), help="The graph to write.  [default: host, if the site has it]")
 @release_option
 @no_filters
-def export(site: str, output: Path | None, level: Level | None, release: str | None) -> None:
-    """Write the whole graph as lines of source, tab, target.
+def export(site: str, output: Path | None, **options: Any) -> None:
+    """Write all the links, or all the hosts, to a file for other programs.
 
-    Example: wholinks export my-site -o links.tsv.gz
+    Example: wholinks export my-site -o links.parquet
     """
     target = sys.stdout.buffer if output in (None, Path("-")) else output
     assert target is not None
-    exported = snapshot.export(site, target, level=level, release=release)
-    tell(f"Wrote {exported.links:,} links ({exported.level} level).", *exported.notes)
+    exported = snapshot.export(site, target, **options)
+    written = [counted(exported.hosts, exported.level)] if exported.hosts else []
+    written += [] if options["hosts"] else [counted(exported.links, "link")]
+    tell(f"Wrote {' and '.join(written)} ({exported.level} level).", *exported.notes)
 
 
 COMMANDS = (pack, export)

@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from struct import Struct
@@ -12,23 +12,18 @@ from isal.isal_zlib import crc32
 from wholinks.drivers.single_file import is_single_file
 from wholinks.errors import DataError, quoted
 from wholinks.fetch.places import Place, is_url
-from wholinks.format.layout import DIRECTIONS, HEAD, LEDGER, MANIFEST
+from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
-from wholinks.graph.graph import Graph
-from wholinks.graph.scan import every_block
 from wholinks.info import size_text
 from wholinks.reader import SiteReader
 from wholinks_build.hosting.evidence import check_evidence
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
-from wholinks_build.hosting.ranks import RankCheck
 from wholinks_build.output.folder import Ledger
-from wholinks_build.work.arrays import spans
 from wholinks_build.work.progress import progress
+lazy from wholinks_build.hosting.soundness import check_graph
 
 _FIX = "Build or pack the site again, or restore the file from a copy."
-_CARDS_A_QUERY = 1024
-_LINKS_A_QUERY = 1 << 19
 _LOCAL_HEADER = Struct("<4s2xHH4xI8xHH")
 
 
@@ -134,33 +129,9 @@ def _check_chunks(graph: SiteReader, report: Report) -> None:
     with progress("Decoding", sum(reader.hosts for reader in readers)) as bar:
         for reader in readers:
             try:
-                for hosts in _decode_all(graph, reader):
+                for hosts in check_graph(graph, reader):
                     bar.update(hosts)
                 check_evidence(graph, reader)
             except DataError as error:
                 report.error(f"The {reader.level} graph of {quoted(reader.release['name'])} is unsound. {error}", _FIX)
     report.checked += ", and every chunk in them"
-
-
-def _decode_all(graph: SiteReader, reader: Graph) -> Iterator[int]:
-    """Yields the number of hosts in each block that is done."""
-    graph.run(reader.suffix_rules())
-    ranks = RankCheck(reader.hosts, reader.cut)
-    chunks = range(reader.card_chunks)
-    for cards in graph.each(reader.cards(chunks[start:stop]) for start, stop in spans(len(chunks), _CARDS_A_QUERY)):
-        ranks.add_cards(list(cards.values()))
-    links = dict.fromkeys(DIRECTIONS, 0)
-    for blocks in graph.each(every_block(reader, DIRECTIONS)):
-        ranks.add_names([block.names for block in blocks])
-        for block in blocks:
-            for direction in DIRECTIONS:
-                counts = block.names.counts[direction]
-                links[direction] += sum(counts)
-                for row in (row for row, count in enumerate(counts) if count > HEAD):
-                    neighbours = block.neighbours(row, direction)
-                    for start in range(HEAD, counts[row], _LINKS_A_QUERY):
-                        graph.run(neighbours.between(start, start + _LINKS_A_QUERY))
-            yield len(block.names.keys)
-    ranks.finish()
-    if set(links.values()) != {reader.entry["links"]}:
-        raise DataError("Its lists do not hold the number of links that the manifest gives.")

@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from wholinks.format.layout import HEAD, HEADS, MOST_TAIL_CHUNKS, SMALLEST_TAIL_CHUNK, TAILS, Direction
+from wholinks.format.layout import HEAD, HEADS, TAILS, Direction
 from wholinks_build.csr.files import IndexFiles
+from wholinks_build.csr.tails import tail_chunks_of
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, frozen, offsets_of, spans, zeros_within
 from wholinks_build.work.kernel import kernel
@@ -20,18 +20,6 @@ _LANES = 16
 _ABOVE_ALL = 0xFFFFFFFF
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
 _WORD_BITS, _WORD_BYTES = 32, 4
-
-
-class TailChunks(NamedTuple):
-    sizes: Offsets
-    counts: Offsets
-
-
-def tail_chunks_of(lengths: Offsets) -> TailChunks:
-    """`layout.tail_chunk_size` and `layout.tail_chunks`, for many lists."""
-    tails = np.maximum(lengths - HEAD, 0)
-    sizes = np.maximum(SMALLEST_TAIL_CHUNK, (tails + MOST_TAIL_CHUNKS - 1) // MOST_TAIL_CHUNKS)
-    return TailChunks(sizes, (tails + sizes - 1) // sizes)
 
 
 def common_linkers(index: IndexFiles) -> Ids:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from wholinks.format.layout import DIRECTIONS, HEAD, Kind
 from wholinks_build.csr.files import IN_DEGREE, OUT_DEGREE, RANK, IndexFiles
-from wholinks_build.shards.adjacency import code_lists, tail_chunks_of
+from wholinks_build.csr.tails import tail_chunks_of
+from wholinks_build.shards.adjacency import code_lists
 from wholinks_build.shards.packing import SMALL_GRAPH, Column, Packer, front_coded
 from wholinks_build.shards.writer import Frames, ShardWriter
 from wholinks_build.work.arrays import Ids, Offsets, spans

@@ -1,6 +1,6 @@
-"""Takes a graph away from its site: as an offline snapshot, or as a plain link list."""
+"""Takes a graph away from its site: as an offline snapshot, or as a file for other programs."""
 
-from wholinks_build.snapshot.link_list import Exported, export
-from wholinks_build.snapshot.packing import Packed, pack
+lazy from wholinks_build.snapshot.exporting.writing import Exported, export
+lazy from wholinks_build.snapshot.packing import Packed, pack
 
 __all__ = ["Exported", "Packed", "export", "pack"]

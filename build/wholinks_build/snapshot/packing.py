@@ -17,8 +17,9 @@ from wholinks_build.prerender.runtime import prepared
 from wholinks_build.snapshot.archive import archive_in
 from wholinks_build.snapshot.contents import checked_data, pages_of, refuse_own_file
 from wholinks_build.snapshot.destination import output_file
-from wholinks_build.snapshot.link_list import write_links
+from wholinks_build.snapshot.exporting.writing import write
 from wholinks_build.snapshot.readme import LINKS, README, SPEC, VIEWER, readme
+lazy from wholinks_build.snapshot.exporting.source import Source
 
 # A browser holds the file several times over while it loads.
 LARGEST_HTML_DATA = 200_000_000
@@ -84,7 +85,7 @@ def _pack_zip(graph: SiteReader, manifest: Manifest, path: Path, asked: bool | N
             archive.add(name, content)
         if links:
             with archive.open(LINKS) as member:
-                write_links(graph, reader, member, gzipped=True, scratch=path.parent)
+                write(Source(graph, reader, scratch=path.parent), member, "tsv", gzipped=True)
     return [*notes, _place_viewer(path.with_name(VIEWER_BESIDE), extras[VIEWER])]
 
 

@@ -8,6 +8,9 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
+# Its own lock is shared between processes, and warns of a leak when `| head` ends this one.
+tqdm.set_lock(threading.RLock())
+
 
 def progress(label: str, total: float | None) -> tqdm[NoReturn]:
     """A bar with the time left. Quick stages show none, and a log gets a line now and then."""

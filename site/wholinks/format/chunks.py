@@ -7,8 +7,8 @@ from operator import add
 from wholinks.format.fields import DamagedChunkError, Field, read_fields
 from wholinks.format.layout import HEAD, Direction, tail_chunks
 
-_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
-_MOST_LINES = 1 << 16
+NAME_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789-_.[]:\n"
+MOST_LINES = 1 << 16
 # A token gives a gap's top two bits and says how many low bits follow.
 _TOKEN_BITS = bytes(max(0, token // 2 - 1) for token in range(64))
 _TOKEN_TOPS = [token if token < 4 else 2 + token % 2 for token in range(64)]
@@ -34,11 +34,11 @@ def as_bytes(field: Field) -> bytes:
     return field
 
 
-def lines(field: Field, allowed: bytes = _NAME_BYTES) -> list[str]:
+def lines(field: Field, allowed: bytes = NAME_BYTES) -> list[str]:
     text = as_bytes(field)
     # This is what lets every output format write names without escaping them.
     require(not text.translate(None, allowed), "a chunk holds something that is not a host name")
-    found = text.decode().split("\n", _MOST_LINES)
+    found = text.decode().split("\n", MOST_LINES)
     require(not found.pop(), "a chunk holds too many names, or a cut one")
     return found
 
@@ -204,5 +204,5 @@ class Cards:
 def suffix_rules(shared: Field, rests: Field) -> frozenset[str]:
     """The Public Suffix List, with each rule reversed like a name."""
     rule = ""
-    pieces = zip(as_bytes(shared), lines(rests, _NAME_BYTES + b"*!"), strict=True)
+    pieces = zip(as_bytes(shared), lines(rests, NAME_BYTES + b"*!"), strict=True)
     return frozenset([rule := rule[:length] + rest for length, rest in pieces])

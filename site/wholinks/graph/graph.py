@@ -159,11 +159,6 @@ class Graph:
             positions += names.positions[bisect_left(names.keys, low) : bisect_left(names.keys, high)]
         return positions
 
-    def blocks_of_leaf(self, number: int) -> Query[list[Block]]:
-        root = yield from self.root()
-        leaf = (yield from self._leaves(root, [number]))[number]
-        return [self._block(root, number, leaf, slot) for slot in range(len(leaf.keys))]
-
     def _leaves(self, root: Root, numbers: Iterable[int]) -> Query[dict[int, Leaf]]:
         starts, stream, ordered = root.leaf_addresses, self._streams["leaves"], sorted(numbers)
         leaves = yield [

@@ -12,7 +12,7 @@ from wholinks.names import reverse
 from wholinks.reader import SiteReader
 from wholinks_build.csr.evidence_files import NO_FIRST_DATE
 from wholinks_build.csr.name_table import NameTable
-from wholinks_build.sources.built.links import every_link
+from wholinks_build.sources.built.links import every_batch
 from wholinks_build.work.arrays import Ids, offsets_of, spans, zeros_within
 from wholinks_build.work.progress import progress
 from wholinks_build.work.records import as_records
@@ -56,7 +56,8 @@ def _find_ends(site: SiteReader, graph: Graph, number: int, ends: Ids) -> None:
     assert graph.evidence is not None
     site.run(graph.evidence.prepare())
     table, done = graph.evidence.tables["outlinks"], 0
-    for sources, targets in every_link(site, graph):
+    for batch in every_batch(site, graph):
+        sources, targets = batch()
         for start, stop in spans(len(sources), _ROWS_A_BATCH):
             (summaries,) = site.run(table.rows([(done + start, done + stop)]))
             starts, stops = np.array([summary[:2] for summary in summaries]).T

@@ -9,16 +9,20 @@ import numpy as np
 
 from wholinks.errors import DataError
 from wholinks.graph.graph import Graph
-from wholinks.graph.scan import every_block
 from wholinks.rankings import Ranking
 from wholinks.reader import SiteReader
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.indexing.ordering import write_inverse
 from wholinks_build.indexing.raw import PairFile, Part, RawGraph
-from wholinks_build.sources.built.links import every_link, numbers_of
+from wholinks_build.sources.built.blocks import Hosts, Run, every_run
+from wholinks_build.sources.built.links import Lists
 from wholinks_build.work.arrays import Ids, mapped
 from wholinks_build.work.progress import progress
+from wholinks_build.work.threads import in_threads
 from wholinks_build.work.workers import Workers
+
+_PAIR_FILES = 16
+_FEWEST_PAIRS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -30,39 +34,36 @@ class _SiteLinks:
 
     def batches(self, size: int) -> Iterator[tuple[Ids, Ids]]:
         order = mapped(self.order, np.uint32)
-        return ((order[sources], order[targets]) for sources, targets in self.pairs.batches(size))
+        return ((order.take(sources), order.take(targets)) for sources, targets in self.pairs.batches(size))
 
 
 def read_site(site: SiteReader, reader: Graph, workers: Workers, folder: Path) -> RawGraph:
-    entry, stems, hosts = reader.entry, [], 0
+    entry, stems, links = reader.entry, [], 0
+    # Each file of pairs is sorted by a task of its own.
+    pair_files = [folder / f"pairs-{number}" for number in range(min(_PAIR_FILES, 1 + entry["links"] // _FEWEST_PAIRS))]
     with ExitStack() as stack:
-        ranks, whole, captured, pairs = (
-            stack.enter_context((folder / name).open("wb")) for name in ("ranks", "whole", "captured", "pairs")
+        ranks, whole, captured, *pairs = (
+            stack.enter_context(path.open("wb"))
+            for path in (folder / "ranks", folder / "whole", folder / "captured", *pair_files)
         )
         bar = stack.enter_context(progress("Reading the site", entry["hosts"] + entry["links"]))
-        for blocks in site.each(every_block(reader, [])):
-            stems.append(NameTable.of(key for block in blocks for key in block.names.keys).save(folder / str(hosts)))
-            for block in blocks:
-                names = block.names
-                ids, positions = np.arange(hosts, hosts + len(names.keys), dtype=np.uint32), numbers_of(names.positions)
-                degrees = [numbers_of(names.counts[side]) + numbers_of(names.missing[side]) for side in names.counts]
-                ranks.write(positions.astype(np.uint32).data)
-                whole.write(
-                    np.column_stack([positions + 1 + numbers_of(names.skipped_ranks), *degrees]).astype(np.uint32).data
-                )
-                captured.write(ids[numbers_of(names.uncaptured) == 0].data)
-                hosts += len(ids)
-                bar.update(len(ids))
-        for sources, targets in every_link(site, reader):
-            pairs.write(np.column_stack([sources, targets]).astype(np.uint32).data)
-            bar.update(len(sources))
-    if hosts != entry["hosts"] or (folder / "pairs").stat().st_size != 8 * entry["links"]:
-        raise DataError(f"{site.location} is damaged: its hosts or links are not as many as its manifest says.")
+        for first_id, hosts, keys, lists in in_threads(_decode, every_run(site, reader, ["out"]), workers.jobs):
+            stems.append(keys.save(folder / str(first_id)))
+            ranks.write(hosts.positions.data)
+            in_the_whole = hosts.positions + 1 + hosts.skipped_ranks, hosts.degrees("in"), hosts.degrees("out")
+            whole.write(np.column_stack(in_the_whole).data)
+            captured.write((first_id + np.flatnonzero(hosts.uncaptured == 0)).astype(np.uint32).data)
+            for batch in lists.batches():
+                pairs[links * len(pairs) // max(entry["links"], links + 1)].write(np.column_stack(batch()).data)
+            links += lists.links
+            bar.update(len(keys) + lists.links)
+    if links != entry["links"]:
+        raise DataError(f"{site.location} is damaged: its links are not as many as its manifest says.")
     write_inverse(mapped(folder / "ranks", np.uint32), 0, folder / "order", 0, workers)
-    all_captured = (folder / "captured").stat().st_size == 4 * hosts
-    links = _SiteLinks(PairFile(folder / "pairs"), folder / "order")
+    all_captured = (folder / "captured").stat().st_size == 4 * reader.hosts
+    sources = tuple(_SiteLinks(PairFile(path), folder / "order") for path in pair_files)
     part = Part(
-        tuple(stems), (links,), None if all_captured else folder / "captured", folder / "ranks", folder / "whole"
+        tuple(stems), sources, None if all_captured else folder / "captured", folder / "ranks", folder / "whole"
     )
     return RawGraph(
         [part],
@@ -72,3 +73,8 @@ def read_site(site: SiteReader, reader: Graph, workers: Workers, folder: Path) -
         ranking=Ranking.labelled(entry["ranking"]),
         cut=entry.get("cut"),
     )
+
+
+def _decode(run: Run) -> tuple[int, Hosts, NameTable, Lists]:
+    hosts = Hosts(run)
+    return int(run.first_ids[0]), hosts, hosts.keys(), Lists(run, hosts, "out")

@@ -1,0 +1,1 @@
+"""`export`: one graph of a site as a table or a graph file, for other programs."""
