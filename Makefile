@@ -50,7 +50,7 @@ lint: $(VENV)/.lint node_modules/.installed ## Run the linters and the type chec
 
 bench: $(VENV)/.bench ## Measure against the peers; BENCH="build questions" picks some
 	@tools/test-programs $(TOOLS)
-	cd tests && $(foreach name,$(or $(BENCH),build tables archives evidence pagerank layouts questions browser report map features),python -m bench.$(name) &&) true
+	cd tests && $(foreach name,$(or $(BENCH),build bulk tables archives evidence pagerank layouts questions browser report map features),python -m bench.$(name) &&) true
 
 fuzz: .venv-fuzz/.installed ## Fuzz the parsers for SECONDS each
 	cd tests && for target in manifest directory chunks evidence names; do PYTHONPATH=../site ../.venv-fuzz/bin/python -m fuzz $$target $(or $(SECONDS),180) || exit; done

@@ -10,11 +10,11 @@ from wholinks.fetch.places import is_url
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import data_files
 from wholinks.reader import SiteReader
-from wholinks_build.output.folder import Ledger
-from wholinks_build.prerender import site_files
-from wholinks_build.prerender.templates import Templates
 from wholinks_build.work.batches import in_batches
 from wholinks_build.work.progress import progress
+lazy from wholinks_build.output.folder import Ledger
+lazy from wholinks_build.prerender import site_files
+lazy from wholinks_build.prerender.templates import Templates
 
 _BYTES_A_ROUND = 32 << 20
 _ZIP_FAULTS = (zipfile.BadZipFile, KeyError, EOFError, NotImplementedError, RuntimeError, UnicodeError)

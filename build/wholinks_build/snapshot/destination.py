@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from wholinks.errors import InputError
-from wholinks_build.work.files import replacing
+from wholinks_build.work.files import flushing_meanwhile, replacing
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def output_file(path: Path) -> Iterator[IO[bytes]]:
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     try:
-        with replacing(target) as draft, draft.open("xb") as file:
+        with replacing(target) as draft, draft.open("xb") as file, flushing_meanwhile(file):
             yield file
     except OSError as error:
         if error.filename is None or str(error.filename).endswith(".part"):

@@ -3,8 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event
+from typing import IO
+
+_SECONDS_BETWEEN_FLUSHES = 0.1
 
 
 @contextmanager
@@ -21,6 +26,24 @@ def replacing(path: Path, *, locked: bool = False, durable: bool = True) -> Iter
         put_in_place(draft, path, durable)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def flushing_meanwhile(file: IO[bytes]) -> Iterator[None]:
+    """Keeps the disk at work while a large file is written, so that little is left to wait for at the end."""
+    ended = Event()
+
+    def keep_flushing() -> None:
+        while not ended.wait(_SECONDS_BETWEEN_FLUSHES):
+            os.fsync(file.fileno())
+
+    with ThreadPoolExecutor(1) as thread:
+        flushing = thread.submit(keep_flushing)
+        try:
+            yield
+        finally:
+            ended.set()
+        flushing.result()
 
 
 def draft_name(path: Path) -> Path:

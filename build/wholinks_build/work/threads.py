@@ -6,6 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 # More would only wait for the one thread that brings the items and takes the results.
 _MOST_THREADS = 8
+_LARGEST_REUSED_BLOCK = 31 << 20
+
+
+def reuse_freed_memory(size: int = _LARGEST_REUSED_BLOCK) -> None:
+    """Once glibc has freed a block of this size it reuses smaller ones, where it would fault each in anew."""
+    bytes(min(size, _LARGEST_REUSED_BLOCK))
 
 
 def in_threads[Item, Result](

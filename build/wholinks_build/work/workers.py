@@ -18,12 +18,12 @@ import psutil
 
 from wholinks.errors import InputError
 from wholinks_build.work.progress import counted, progress
+from wholinks_build.work.threads import reuse_freed_memory
 
 DEFAULT_MEMORY = 4_000_000_000
 # What Python, NumPy, Arrow and Numba's compiler take before any work.
 _INTERPRETER = 320_000_000
 _SMALLEST_TASK = 32_000_000
-_LARGEST_REUSED_BLOCK = 31 << 20
 SMALLEST_MEMORY = 400_000_000
 
 
@@ -87,8 +87,7 @@ def start_workers(
             executor, threads = stack.enter_context(_cluster(scheduler))
             jobs, sharing = jobs or sum(threads), max(threads)
         task_memory = spare // (sharing + 1)
-        # Once glibc has freed a block of this size it reuses smaller ones, where it would fault each in anew.
-        bytes(min(_LARGEST_REUSED_BLOCK, task_memory // 8))
+        reuse_freed_memory(task_memory // 8)
         yield Workers(executor, jobs, task_memory)
 
 

@@ -15,6 +15,7 @@ from wholinks.reader import SiteReader
 from wholinks_build.snapshot.contents import refuse_own_file
 from wholinks_build.snapshot.destination import output_file
 from wholinks_build.snapshot.exporting.formats import Format, choose_format
+from wholinks_build.work.threads import reuse_freed_memory
 lazy from wholinks_build.snapshot.exporting.delimited import write_delimited
 lazy from wholinks_build.snapshot.exporting.graph_files import GEXF, GRAPHML, write_graph_file
 lazy from wholinks_build.snapshot.exporting.parquet import write_parquet
@@ -61,6 +62,7 @@ def export(
 
 
 def write(source: Source, file: IO[bytes], format: Format, gzipped: bool) -> None:
+    reuse_freed_memory()
     with ExitStack() as stack:
         if gzipped:
             packer: Any = igzip.IGzipFile("", "wb", 2, file, mtime=0)  # type: ignore[no-untyped-call]

@@ -19,7 +19,7 @@ from wholinks_build.work.arrays import Bytes, Ids, Offsets, offsets_of
 from wholinks_build.work.kernel import kernel
 from wholinks_build.work.threads import in_threads
 
-_LINKS_A_BATCH = 1 << 17
+_LINKS_A_BATCH = 1 << 16
 _TOKENS = 64
 _WORD_BYTES = 8
 _UNFIT = "a block's lists do not match its counts, or name a host that is not in the graph"
