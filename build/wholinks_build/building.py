@@ -43,7 +43,9 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
         with start_job(sources, output, settings) as job:
             if site := job.sources.lone_site:
                 release = site.open_release().entry
-                indexes, rules = read_release(site, release, job.stages, job.workers, settings.rank_by or None)
+                indexes, rules = read_release(
+                    site, release, job.stages, job.workers, settings.rank_by or None, job.shaping
+                )
                 batches = read_evidence(site, release, job.stages, job.workers) if settings.reading.evidence else []
             else:
                 index, batches = job.read()

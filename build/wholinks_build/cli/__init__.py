@@ -1,7 +1,16 @@
 """The builder's commands. Each imports its machinery when it runs, so that a lookup starts quickly."""
 
+import gc
+from typing import NoReturn
+
 from wholinks.commands.program import Program
 from wholinks_build.cli import building, hosting, project, snapshots
 
 program = Program(*building.COMMANDS, *project.COMMANDS, *snapshots.COMMANDS, *hosting.COMMANDS)
-main = program.run
+
+
+def main() -> NoReturn:
+    try:
+        program.run()
+    finally:
+        gc.freeze()  # Or Python would search all of Numba's objects for cycles, just to end.

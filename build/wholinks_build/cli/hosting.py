@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from wholinks.commands.terminal import tell
+from wholinks.drivers.driver import collector_paused
 from wholinks.errors import DataError
 from wholinks.wording import printable
 from wholinks_build.cli.options import config_option, no_drop_option, no_filters, site_argument
@@ -26,7 +27,8 @@ def verify(site: str) -> int:
 
     Example: wholinks verify https://example.org/links/
     """
-    report = verify_site(site)
+    with collector_paused():
+        report = verify_site(site)
     click.echo(printable(str(report)))
     return DataError.status if report.errors else 0
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from wholinks.commands.terminal import tell
+from wholinks.drivers.driver import collector_paused
 from wholinks.info import size_text
 from wholinks.provenance import LEVELS
 from wholinks.wording import counted
@@ -53,7 +54,8 @@ def export(site: str, output: Path | None, **options: Any) -> None:
     """
     target = sys.stdout.buffer if output in (None, Path("-")) else output
     assert target is not None
-    exported = snapshot.export(site, target, **options)
+    with collector_paused():
+        exported = snapshot.export(site, target, **options)
     written = [counted(exported.hosts, exported.level)] if exported.hosts else []
     written += [] if options["hosts"] else [counted(exported.links, "link")]
     tell(f"Wrote {' and '.join(written)} ({exported.level} level).", *exported.notes)

@@ -54,6 +54,12 @@ class Shaping:
             raise InputError(f"The source has only domains, so it cannot give --level {self.level}. Leave that out.")
         return [level for level in LEVELS[LEVELS.index(available) :] if self.level in (None, "both", level)]
 
+    def needs_only(self, first: IndexFiles) -> bool:
+        """Whether `apply` would make no use of a domain graph that came with this one."""
+        if not self.withheld:
+            return self.level == "host"
+        return "cut" not in first.facts and any(cutting.ids_of_site(first.names, site) for site in self.withheld.sites)
+
     def apply(self, indexes: Indexes, rules: list[str], stages: Stages, workers: Workers) -> list[IndexFiles]:
         """`indexes` has the graph that was read, and its domain graph too where the source brought one."""
 

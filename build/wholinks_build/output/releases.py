@@ -73,11 +73,11 @@ class ReleaseWriter:
         """A release whose data `site` holds, read back and shaped. It keeps its levels unless told otherwise."""
         data = release["graphs"], release["suffixes"], release["provenance"]
         stages = stages.within("stored", data, shaping.key, rank_by, keeps_evidence)
-        indexes, rules = read_release(site, release, stages, self.workers, rank_by)
+        own_level = release["graphs"][0]["level"] if len(release["graphs"]) == 1 else "both"
+        shaping = replace(shaping, level=shaping.level or own_level)
+        indexes, rules = read_release(site, release, stages, self.workers, rank_by, shaping)
         if shaping.withheld:
             _note_lasting_links(site, release, shaping.withheld)
-        own_level = next(iter(indexes)) if len(indexes) == 1 else "both"
-        shaping = replace(shaping, level=shaping.level or own_level)
         graphs = shaping.apply(indexes, rules, stages.within("shaped"), self.workers)
         batches = read_evidence(site, release, stages, self.workers) if keeps_evidence else []
         evidence = evidence_for(graphs, batches, rules, shaping.withheld, stages.within("selected"), self.workers)
@@ -129,13 +129,15 @@ def _note_lasting_links(site: SiteReader, release: Release, withheld: Withheld) 
 
 
 def read_release(
-    site: SiteReader, release: Release, stages: Stages, workers: Workers, rank_by: str | None
+    site: SiteReader, release: Release, stages: Stages, workers: Workers, rank_by: str | None, shaping: Shaping
 ) -> tuple[Indexes, list[str]]:
-    """Its graphs as indexes, and its suffix rules."""
+    """As indexes, those of its graphs that `shaping` needs. And its suffix rules."""
     indexes: Indexes = {}
     for level, reader in site.open_release(release).graphs.items():
         raw = stages.run(f"read-{level}", partial(read_site, site, reader, workers))
         indexes[level] = make_index(raw, stages.within(level), workers, rank_by)
+        if shaping.needs_only(indexes[level]):
+            break
     return indexes, sorted(site.run(reader.suffix_rules()))
 
 
