@@ -222,7 +222,7 @@ def test_a_lesser_copy_does_not_replace_the_whole(less):
     assert links_of(wholinks.open("site"), "jan") == links(1)
 
 
-@pytest.mark.parametrize("stages", [35, 70, 100])
+@pytest.mark.parametrize("stages", [35, 60, 85])
 @pytest.mark.parametrize(("first", "again"), [(None, "mar"), ("mar", "feb")])
 def test_a_rerun_under_another_name_takes_no_other_releases_stages(stages, first, again):
     Path("drop").write_text("secret.org")

@@ -52,10 +52,9 @@ def export(site: str, output: Path | None, **options: Any) -> None:
 
     Example: wholinks export my-site -o links.parquet
     """
-    target = sys.stdout.buffer if output in (None, Path("-")) else output
-    assert target is not None
-    with collector_paused():
-        exported = snapshot.export(site, target, **options)
+    # Under PYTHONUNBUFFERED, sys.stdout.buffer may take only a part of a large write.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout, collector_paused():
+        exported = snapshot.export(site, stdout if output is None or output == Path("-") else output, **options)
     written = [counted(exported.hosts, exported.level)] if exported.hosts else []
     written += [] if options["hosts"] else [counted(exported.links, "link")]
     tell(f"Wrote {' and '.join(written)} ({exported.level} level).", *exported.notes)
