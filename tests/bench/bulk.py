@@ -17,6 +17,8 @@ from bench.generator import Release
 from bench.running import measure, print_table, remove, scratch_folder
 from support.graphs import command
 
+# A release has its names reversed. Turning them is no part of DuckDB's time.
+AS_WRITTEN = "UPDATE hosts SET name = array_to_string(list_reverse(string_split(name, '.')), '.');"
 JOIN = """
 COPY (
     SELECT a.name, b.name FROM '{parquet}/out.parquet'
@@ -44,7 +46,7 @@ def prepare(folder, size, seed):
     if not (count := folder / "count").exists():
         (folder / "parquet").mkdir(parents=True, exist_ok=True)
         links = Release(size // 16, size, seed).write(folder / "release", 24)
-        script = (RELEASE + OUTPUT).format(
+        script = (RELEASE + AS_WRITTEN + OUTPUT).format(
             source=folder / "release", output=folder / "parquet", plain=PLAIN_TEXT, parquet=PARQUET
         )
         measure(duckdb_command(script, folder))
@@ -81,7 +83,7 @@ def time_all(folder, links, runs):
 def check(site, copy, ours, theirs, links):
     import duckdb
 
-    one, other = (duckdb.sql(DIGEST.format(path=path, plain=PLAIN_TEXT)).fetchone() for path in (ours, theirs))
+    one, other = (duckdb.sql(DIGEST.format(path=path, plain=PLAIN_TEXT)).fetchall()[0] for path in (ours, theirs))
     assert one == other
     assert one[0] == links
     for path in site.glob("data/*/*/*"):

@@ -9,6 +9,7 @@ import duckdb
 import networkx as nx
 import pytest
 
+import wholinks
 from support.graphs import command, files_in, hosts_of, neighbours, random_links, run, site_of
 from support.servers import serve
 from wholinks.errors import DataError, InputError
@@ -176,3 +177,13 @@ def test_a_failure_halfway_leaves_no_file(copy, tmp_path, kind):
     with pytest.raises(DataError, match=r"out-0\.bin is damaged"):
         export(copy, tmp_path / f"out/links.{kind}")
     assert not files_in(tmp_path / "out")
+
+
+def test_names_in_padded_chunks_as_the_largest_graphs_have_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("wholinks_build.shards.cards._MOST_GROUPS", 3)
+    monkeypatch.setattr("wholinks_build.shards.cards.SMALL_GRAPH", 0)
+    monkeypatch.setattr(cards, "_CHUNKS_A_RUN", 4)
+    site = site_of(links := random_links(2, 1500), tmp_path, rank_by="indegree", level="host")
+    assert wholinks.open(site).manifest["releases"][0]["graphs"][0]["card_group"] > 4
+    export(site, tmp_path / "hosts.csv", hosts=True)
+    assert hosts_in(tmp_path / "hosts.csv", "csv") == by_linkers(links)
