@@ -134,3 +134,12 @@ def test_a_lookup_imports_neither_numpy_nor_the_pipeline(built):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "wholinks.client" in imported
     assert not imported & {"numpy", "numba", "pyarrow", "jinja2", "wholinks_build.building", "wholinks_build.csr"}
+
+
+@pytest.mark.parametrize("arguments", [["in", "b.example"], ["export"]])
+def test_a_file_of_links_in_place_of_a_site_is_to_be_built_and_not_unzipped(tmp_path, arguments):
+    (tmp_path / "links.tsv").write_text(LINKS)
+    result = run(arguments[0], tmp_path / "links.tsv", *arguments[1:])
+    assert result.returncode == 2
+    assert "wholinks build SOURCE -o SITE" in result.stderr
+    assert "unzip" not in result.stderr

@@ -33,6 +33,11 @@ def open_zip(fetcher: Fetcher, location: str) -> Plan[Place]:
     lead_size = _LOCAL_HEADER.size + len(CONTENTS)
     lead = yield from fetcher.read(Request(location, 0, lead_size, lead_size, fresh=True), location, bytes)
     not_ours = f"{location} is not a ZIP that `wholinks pack` made. If it holds a site, unzip it and open the folder."
+    if not lead.startswith(b"PK"):
+        raise InputError(
+            f"{location} is not a ZIP that `wholinks pack` made, nor a site. "
+            "If it holds links, `wholinks build SOURCE -o SITE` makes a site of them."
+        )
     if not lead.startswith(b"PK\3\4") or not CONTENTS.encode().startswith(lead[_LOCAL_HEADER.size :]):
         raise InputError(not_ours)
     if len(lead) < lead_size:
