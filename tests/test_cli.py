@@ -143,3 +143,11 @@ def test_a_file_of_links_in_place_of_a_site_is_to_be_built_and_not_unzipped(tmp_
     assert result.returncode == 2
     assert "wholinks build SOURCE -o SITE" in result.stderr
     assert "unzip" not in result.stderr
+
+
+@pytest.mark.parametrize("question", ["mutual -", "gap - b.example", "gap a.example b.example -", "shared b.example -"])
+def test_a_dash_is_not_taken_for_a_host_where_no_list_is_read(built, question):
+    name, *hosts = question.split()
+    result = run(name, built[0], *hosts, input="a.example\n")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "does not read hosts from standard input" in result.stderr

@@ -14,6 +14,7 @@ from wholinks.client import Client
 from wholinks.commands.terminal import print_table, tell, title_of
 from wholinks.engine.options import LIMIT, Option
 from wholinks.engine.question import Kind, Question
+from wholinks.errors import InputError
 from wholinks.many import QUESTIONS_FOR_MANY, for_many
 from wholinks.writers import formats_of
 
@@ -54,6 +55,8 @@ def _answer(kind: Kind, /, style: Any, hosts: Sequence[str] = (), **options: Any
     is_for_many = kind.name in QUESTIONS_FOR_MANY and "-" in hosts
     if kind.hosts is None or is_for_many:
         hosts = [line for host in hosts for line in (_piped_lines() if host == "-" else [host])]
+    elif "-" in hosts:
+        raise InputError(f"`{kind.name}` does not read hosts from standard input. Name them in place of the -.")
     question = site.question(kind.name, hosts, older=older, **options)
     if style == "table" and not kind.verdict:
         question = _first_page(question)
