@@ -151,3 +151,10 @@ def test_a_dash_is_not_taken_for_a_host_where_no_list_is_read(built, question):
     result = run(name, built[0], *hosts, input="a.example\n")
     assert (result.returncode, result.stdout) == (2, "")
     assert "does not read hosts from standard input" in result.stderr
+
+
+def test_a_closed_standard_input_is_a_wrong_call(built, tmp_path):
+    for arguments in (["in", built[0], "-"], ["build", "-", "-o", tmp_path / "site"]):
+        result = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *command(*arguments)], capture_output=True, text=True)
+        assert result.returncode == 2
+        assert "Standard input is closed" in result.stderr

@@ -76,6 +76,8 @@ def find(paths: Sequence[Path], scratch: Path, apart: Path | None = None) -> Fou
 def _files(path: Path, spool: Path) -> Iterator[tuple[Path, str]]:
     try:
         if str(path) == "-":
+            if sys.stdin is None:
+                raise InputError("Standard input is closed, so - has no links to read.")
             with spool.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             yield spool, "standard input"

@@ -86,6 +86,8 @@ def _first_page(question: Question) -> Question:
 
 
 def _piped_lines() -> list[str]:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed, so - has no hosts to read.")
     piped = sys.stdin.buffer.read()
     # Excel's "Unicode Text" is UTF-16, which this tells from UTF-8 by the first bytes.
     text = piped.decode(json.detect_encoding(piped), errors="replace")
