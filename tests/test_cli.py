@@ -158,3 +158,11 @@ def test_a_closed_standard_input_is_a_wrong_call(built, tmp_path):
         result = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *command(*arguments)], capture_output=True, text=True)
         assert result.returncode == 2
         assert "Standard input is closed" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs /dev/full.")
+def test_an_export_to_a_full_disk_does_not_promise_to_go_on(built):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command("export", built[0]), stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 2
+    assert "No space left on device. Free some room and try again. Only a build keeps" in result.stderr

@@ -78,7 +78,7 @@ def _system_failure(error: OSError) -> str:
     if error.filename:
         message = f"{error.filename}: {message}"
     if error.errno == errno.ENOSPC:
-        message += " Free some room: the same command goes on from the stages that are finished."
+        message += " Free some room and try again. Only a build keeps the stages that it has finished."
     return message
 
 
