@@ -17,8 +17,8 @@ from support.graphs import random_links, write_links
 from wholinks_build import build_site
 
 ROOT = Path(__file__).parents[1]
-TOPICS = ("building", "evidence", "history", "map", "project", "questions", "snapshots", "watching")
-PAGES = ["README.md", *(f"docs/{name}.md" for name in TOPICS)]
+TOPICS = ("building", "evidence", "history", "map", "project", "snapshots", "watching")
+PAGES = [f"docs/{name}.md" for name in TOPICS]
 PAGES += [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/guides/*.md"))]
 EXAMPLES = ["example.com", "example.org", "example.net"]
 FROM_A_LOCAL_RELEASE = "sed -i.before s/commoncrawl:latest/release/ wholinks.toml"
@@ -56,16 +56,20 @@ def with_our_commands():
     return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_a_page_runs(tmp_path, page):
-    lay_out_what_the_docs_assume(tmp_path)
+def run_examples(page, folder):
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     assert blocks
     for language, code in blocks:
         code = re.sub(r"(?m)^wholinks (serve|publish) .*$", "", code).replace("commoncrawl:latest", "release")
         code = re.sub(r"(?m)^wholinks init .*$", rf"\g<0>\n{FROM_A_LOCAL_RELEASE}", code)
         runner = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
-        subprocess.run([*runner, code], cwd=tmp_path, env=with_our_commands(), check=True)
+        subprocess.run([*runner, code], cwd=folder, env=with_our_commands(), check=True)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_runs(tmp_path, page):
+    lay_out_what_the_docs_assume(tmp_path)
+    run_examples(page, tmp_path)
 
 
 def check_transcripts(page, folder):
@@ -87,6 +91,7 @@ def test_the_output_shown_for_the_examples_is_real(tmp_path, page):
     for path in ROOT.glob("docs/examples/*.tsv"):
         shutil.copy(path, tmp_path)
     check_transcripts(page, tmp_path)
+    run_examples(page, tmp_path)
 
 
 @pytest.mark.real_data

@@ -49,7 +49,9 @@ _shared_options = stacked(
     click.option("--since", metavar="DATE", help="Only captures and dated rows from this year, month or day on."),
     click.option("--until", metavar="DATE", help="Only those up to and including this year, month or day."),
     click.option("--skip-damaged", is_flag=True, help="Go on without damaged web archives."),
-    click.option("--mirror", metavar="URL", help="Stands in for both of Common Crawl's servers."),
+    click.option(
+        "--mirror", metavar="URL", help="Fetch Common Crawl's releases, and the list of them, from this copy."
+    ),
     click.option(
         "--cache",
         metavar="FOLDER",
