@@ -35,6 +35,8 @@ QUESTIONS = {
     "path": ("path", 2, {}),
     "top": ("top", 0, {}),
     "diff": ("diff", 1, {}),
+    "history": ("history", 1, {}),
+    "map": ("map", 1, {}),
 }
 PAGE_PARAMETERS = {"gap": "with", "shared": "with", "path": "to"}
 TIME_IN_THE_PAGE = """() => new MutationObserver(() => {
@@ -49,36 +51,21 @@ def jobs(folder, release):
     source, site, index = folder / "release", folder / "site", folder / "index"
     release.write(source)
     (folder / "sites.txt").write_text("\n".join(release.names(release.id_at(range(1000, 1020)))))
+    other, sites = ["-o", folder / "other", "--level", "host"], folder / "sites.txt"
     commands = {
         "index": ["index", source, "-o", index],
         "index, by PageRank": ["index", source, "-o", folder / "other", "--rank-by", "pagerank"],
         "build, host level": ["build", source, "-o", site, "--level", "host", "--release", "old"],
-        "build, both levels": ["build", source, "-o", site, "--release", "new"],
-        "build --top 10000": ["build", index, "-o", folder / "other", "--top", 10_000, "--level", "host"],
-        "build --around, 20 sites": [
-            "build",
-            index,
-            "-o",
-            folder / "other",
-            "--around",
-            folder / "sites.txt",
-            "--level",
-            "host",
-        ],
-        "build --drop, 20 sites": [
-            "build",
-            index,
-            "-o",
-            folder / "other",
-            "--drop",
-            folder / "sites.txt",
-            "--level",
-            "host",
-        ],
+        "build, both levels": ["build", source, "-o", site, "--release", "new", "--level", "both"],
+        "build --top 10000": ["build", index, *other, "--top", 10_000],
+        "build --around 20 watched sites": ["build", index, *other, "--around", sites],
+        "the same, streamed from the release": ["build", source, *other, "--around", sites],
+        "build --drop, 20 sites": ["build", index, *other, "--drop", sites],
         "build from a site": ["build", f"{site}#old", "-o", folder / "other", "--level", "host"],
         "verify, three graphs": ["verify", site],
         "pack to ZIP, three graphs": ["pack", site, "-o", folder / "other" / "graph.zip", "--no-links"],
         "export": ["export", site],
+        "export to Parquet": ["export", site, "-o", folder / "other" / "links.parquet"],
     }
     costs = {}
     for name, arguments in commands.items():
@@ -147,7 +134,7 @@ def by_page(page, kind, hosts, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--links", type=float, nargs="+", default=[0.64e6, 32e6, 320e6])
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--scratch", type=Path)
     options = parser.parse_args()
     costs, times = [], []
