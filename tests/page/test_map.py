@@ -33,6 +33,18 @@ def test_a_map(browser, host, folder):
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"{host.url}index.html?host={HUB}&view=map")
         assert (answer(page), sorted(shown_hosts(page))) == ("ready", sorted(hosts[1:]))
+
+        # Taps come first: a mouse can take the light from a finger, and Chromium drops a tap that ends a gesture.
+        best, linked = page.locator(".sites a").nth(1), {frozenset(link) for link in expected.links if hosts[1] in link}
+        best.tap()
+        # The browser makes a click of a tap a little later.
+        expect(page.locator(".lit-links path")).to_have_count(len(linked))
+        assert hosts[1] in page.inner_text(".pointed")
+        best.tap()
+        page.wait_for_url(f"**?host={hosts[1]}&view=map")
+        page.go_back()
+        page.wait_for_selector(f"h1:text-is('{HUB}')")
+
         with page.expect_download() as saved:
             page.click("[data-export=svg]")
         assert saved.value.path().read_text() == file_of(site, HUB, "svg")
@@ -58,17 +70,6 @@ def test_a_map(browser, host, folder):
             touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
         assert frame()[2] == pytest.approx(whole[2] / 3, rel=0.05)
         page.click("[data-key='0']")
-
-        best, linked = page.locator(".sites a").nth(1), {frozenset(link) for link in expected.links if hosts[1] in link}
-        page.mouse.move(0, 0)  # A mouse that rests on the map would take the light from the finger.
-        best.tap()
-        # The browser makes a click of a tap a little later.
-        expect(page.locator(".lit-links path")).to_have_count(len(linked))
-        assert hosts[1] in page.inner_text(".pointed")
-        best.tap()
-        page.wait_for_url(f"**?host={hosts[1]}&view=map")
-        page.go_back()
-        page.wait_for_selector(f"h1:text-is('{HUB}')")
 
         page.set_viewport_size({"width": 1100, "height": 900})
         assert ask(page, f"host={HUB}&view=map&size=30") == "ready"
