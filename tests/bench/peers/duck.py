@@ -1,9 +1,11 @@
 """The questions in DuckDB, on two layouts of sorted Parquet over HTTP."""
 
+import threading
 from datetime import UTC, datetime
 
 import duckdb
-from fsspec.implementations.http import HTTPFileSystem
+from fsspec.asyn import sync
+from fsspec.implementations.http import HTTPFile, HTTPFileSystem
 
 ROW = "host, rank, in_degree, out_degree"
 SETTINGS = {
@@ -29,6 +31,22 @@ def listed(values):
 def joined_keys(host):
     low, high = key(host), key(host)[:-1] + "/'"
     return f"key >= {low} AND key < {high} AND (key = {low} OR starts_with(key, {low} || '.'))"
+
+
+class SharedFile(HTTPFile):
+    """DuckDB seeks and reads one file from many threads, so each needs a position of its own."""
+
+    def __init__(self, *given, **options):
+        self._thread = threading.local()
+        super().__init__(*given, **options)
+
+    @property
+    def loc(self):
+        return getattr(self._thread, "loc", 0)
+
+    @loc.setter
+    def loc(self, place):
+        self._thread.loc = place
 
 
 class PlainRanges(HTTPFileSystem):
@@ -59,7 +77,8 @@ class PlainRanges(HTTPFileSystem):
         return datetime(2020, 1, 1, tzinfo=UTC)
 
     def _open(self, url, mode="rb", **options):
-        return super()._open(url, mode, cache_type="none")
+        session = sync(self.loop, self.set_session)
+        return SharedFile(self, url, session, mode=mode, cache_type="none", size=self.size(url), loop=self.loop)
 
 
 class Normalised:
