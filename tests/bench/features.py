@@ -7,8 +7,10 @@ The site is on this machine, so these are the costs of our own code.
 import argparse
 import subprocess
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL, PIPE
 from urllib.parse import urlencode
 
 import numpy as np
@@ -79,9 +81,10 @@ def jobs(folder, release):
 def questions(site, release, browser):
     """Median milliseconds of a first page, over hosts of all ranks, with nothing cached but the boot data."""
     chance, times = np.random.default_rng(release.seed), {}
-    with subprocess.Popen(
-        command("serve", site, "--port", 0), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as server:
+    with ExitStack() as stack:
+        serving = command("serve", site, "--port", 0)
+        server = stack.enter_context(subprocess.Popen(serving, stdout=PIPE, stderr=DEVNULL, text=True))
+        stack.callback(server.terminate)
         page = browser.new_page()
         page.goto(server.stdout.readline().strip())
         ask(page, "view=top")
@@ -99,7 +102,6 @@ def questions(site, release, browser):
                 )
             times[name] = [median(column) for column in zip(*taken, strict=True)]
         page.close()
-        server.terminate()
     return times
 
 
@@ -116,8 +118,9 @@ def by_command(site, kind, hosts, options):
 def by_api(site, kind, hosts, options):
     graph = wholinks.open(site)
     graph.top(limit=1)
+    page = {} if kind == "path" else {"limit": 50}
     start = time.perf_counter()
-    graph.answer(graph.question(kind, hosts, limit=50, **options))
+    graph.answer(graph.question(kind, hosts, **page, **options))
     return 1e3 * (time.perf_counter() - start)
 
 
