@@ -16,10 +16,10 @@ from wholinks.engine.feeds import Batched, Feed
 from wholinks.engine.inquiry import Inquiry
 from wholinks.engine.question import Question
 from wholinks.engine.subjects import Subject, find_subject
-from wholinks.errors import InputError, quoted
+from wholinks.errors import InputError, Offer, Setting, quoted
 from wholinks.fetch.query import Query, together
 from wholinks.graph.rows import Rows
-from wholinks.questions.lookup import EMPTY, FOUND, NO_HOST, OUTSIDE_CUT, UNKNOWN
+from wholinks.questions.lookup import EMPTY, FOUND, NO_HOST, OUTSIDE_CUT, UNKNOWN, find_instead
 from wholinks.typed import host_in_row
 from wholinks.wording import counted
 
@@ -98,6 +98,7 @@ class _Asked:
     subject: Subject | None = None
     status: str = NO_HOST
     listing: Listing | None = None
+    offers: tuple[Offer, ...] = ()
 
 
 class _EachHost(Batched[Rows]):
@@ -158,7 +159,18 @@ class _EachHost(Batched[Rows]):
             else:
                 asked.status = OUTSIDE_CUT if subject.cut_away else UNKNOWN
             self._seen.add(subject.name)
+        if absent := [asked for asked in named if asked.status in (UNKNOWN, OUTSIDE_CUT)]:
+            yield from self._find_offers(absent)
         self._to_list += group
+
+    def _find_offers(self, absent: list[_Asked]) -> Query[None]:
+        model = self._model
+        rules = yield from model.graph.suffix_rules()
+        nearby = yield from find_instead(model.release, (asked.host or "" for asked in absent), rules)
+        for asked in absent:
+            if instead := nearby[asked.host or ""]:
+                setting = None if instead.level == model.level else Setting("level", instead.level)
+                asked.offers = (Offer(instead.host, setting),)
 
     def _subject(self, host: str) -> Query[Subject]:
         inquiry = yield from Inquiry.begin(self._model.release, replace(self._model.question, hosts=(host,)))
@@ -209,11 +221,12 @@ class _EachHost(Batched[Rows]):
                 self._rows_in_all = None
             else:
                 self._rows_in_all += own.found
-        elif asked.status != REPEATED:
-            remarks.append(Note("unknown", f"{subject.name} is {asked.status}."))
-            if subject.cut_away:
-                line = line._replace(exact=False)
-                remarks.append(Note("cut", f"{subject.name}: The whole graph may have it."))
+        elif asked.status == UNKNOWN:
+            remarks.append(Note("unknown", f"{subject.name} is {UNKNOWN}.", offers=asked.offers))
+        elif asked.status == OUTSIDE_CUT:
+            line = line._replace(exact=False)
+            text = f"{subject.name} is {OUTSIDE_CUT}, though the whole graph may have it."
+            remarks.append(Note("cut", text, offers=asked.offers))
         lines.append(line)
         # The subject and its inquiry point at each other, and the collector is paused while an answer is written.
         inquiry.subjects, asked.listing = [], None
@@ -248,4 +261,5 @@ def _headline(answer: Answer) -> str:
 
 
 def _status(answer: Answer) -> int:
-    return int(any(note.kind == "unknown" for note in answer.remarks))
+    assert isinstance(answer, ManyAnswer)
+    return int(any(line.status in (NO_HOST, UNKNOWN, OUTSIDE_CUT) for line in answer.lines))

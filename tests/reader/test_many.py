@@ -145,6 +145,27 @@ def test_what_became_of_each_line(small):
     assert (len(answer), answer.total, answer.more) == (2, 3, True)
 
 
+def test_an_unknown_host_gets_the_hint_of_lookup(small):
+    lines = ["www.b.org", "blog.a.org", "www.secret.org"]
+    done = run("in", small, "-", input="\n".join(lines))
+    assert done.stderr.splitlines() == [
+        "www.b.org is not in the graph. Did you mean b.org?",
+        "blog.a.org is not in the graph. Did you mean a.org with --level domain?",
+        "www.secret.org is not in the graph.",
+    ]
+
+
+def test_a_host_outside_a_cut_has_one_note(sites):
+    best = PLAINS["host"].by_degree[0]
+    done = run("in", sites["top"], "-", "--format", "json", input=f"absent.{best}")
+    answer = json.loads(done.stdout)
+    assert (done.returncode, answer["exact"], answer["total"]) == (1, False, None)
+    assert answer["notes"] == [
+        f"absent.{best} is not in this cut, though the whole graph may have it. "
+        f"Did you mean {domain(best)} with --level domain?"
+    ]
+
+
 def test_releases(small):
     for arguments in ([f"{small}#jan"], [small, "--release", "jan"]):
         done = run("out", *arguments, "-", "--format", "csv", input="old.org")
@@ -184,6 +205,17 @@ def test_a_thousand_hosts_share_their_rounds(large, side):
         rounds, requests = graph.traffic.rounds - before.rounds, graph.traffic.requests - before.requests
     assert sorted((row.subject, row.host) for row in answer) == sorted(expected)
     assert (rounds <= 3, requests <= 300) == (True, True), (rounds, requests)
+
+
+def test_hints_share_their_rounds(large):
+    release, site = large
+    hosts = [name for name in release.names(range(0, 100_000, 500)) if name == domain(name)]
+    with wholinks.open(site) as graph:
+        graph.top(limit=1)
+        before = graph.traffic.rounds
+        answer = graph.inbound_many([f"absent.{host}" for host in hosts])
+        assert graph.traffic.rounds - before <= 5 < len(hosts)
+    assert [note.offers[0].host for note in answer.remarks] == hosts
 
 
 def test_memory_does_not_grow_with_the_rows(large, monkeypatch):

@@ -12,6 +12,7 @@ from wholinks.engine.options import LEVEL, PAGING, RELEASE, Option
 from wholinks.engine.question import HostsField, Kind, Tab
 from wholinks.fetch.query import Query, ready, together
 from wholinks.graph.blocks import Host
+from wholinks.graph.releases import OpenRelease
 from wholinks.graph.rows import Rows
 from wholinks.provenance import Level
 from wholinks.suffixes import domain_of, is_whole_domain, www_twin
@@ -59,13 +60,12 @@ class _Lines(Feed[Rows]):
     def take(self, count: int) -> Query[Rows]:
         lines = self._lines[self._at : self._at + count]
         self._at += len(lines)
-        rules = yield from self._inquiry.graph.suffix_rules()
+        release, rules = self._inquiry.release, (yield from self._inquiry.graph.suffix_rules())
         hosts = list(map(host_in_row, lines))
         meanings = {host: self._meanings(host, rules) for host in set(hosts) if host}
-        found = yield from self._find(name for names in meanings.values() for name in names)
+        found = yield from _find(release, (name for names in meanings.values() for name in names))
         meant = {host: next((name for name in names if name in found), names[-1]) for host, names in meanings.items()}
-        others = {host: self._others(host, rules) for host, name in meant.items() if name not in found}
-        nearby = yield from self._find(name for names in others.values() for name in names)
+        nearby = yield from find_instead(release, [host for host, name in meant.items() if name not in found], rules)
 
         columns: dict[str, list[Any]] = {column.name: [] for column in _COLUMNS}
         for line, host in zip(lines, hosts, strict=True):
@@ -75,10 +75,10 @@ class _Lines(Feed[Rows]):
                 values |= {"rank": facts.rank, "in_degree": facts.degree("in"), "out_degree": facts.degree("out")}
                 values |= {"host": name.host, "level": name.level, "status": FOUND}
             elif host:
-                instead = next((other for other in others[host] if other in nearby), None)
+                instead = nearby[host]
                 values |= {"host": name.host, "status": UNKNOWN}
                 values |= {"instead": instead.host, "level": instead.level} if instead else {}
-                if not self._inquiry.release.graphs[name.level].has_all_of(name.host):
+                if not release.graphs[name.level].has_all_of(name.host):
                     values["status"] = OUTSIDE_CUT
                     self._inquiry.note_cut()
             for column, cells in columns.items():
@@ -97,22 +97,6 @@ class _Lines(Feed[Rows]):
             return [_Name(domain, "domain"), _Name(host, "host")]
         return [_Name(host, "host")]
 
-    def _others(self, host: str, rules: frozenset[str]) -> list[_Name]:
-        """Where to point a row that is not in the graph."""
-        twin, domain = www_twin(host), domain_of(host, rules)
-        others = [_Name(twin, "host")] if twin else []
-        others += [_Name(domain, "domain"), _Name(domain, "host")] if domain else []
-        return [name for name in others if name.level in self._inquiry.release.graphs]
-
-    def _find(self, names: Iterable[_Name]) -> Query[dict[_Name, Host]]:
-        wanted, graphs = set(names), self._inquiry.release.graphs
-        by_level = [[name for name in wanted if name.level == level] for level in graphs]
-        found = yield from together(
-            graph.find([name.host for name in its]) for graph, its in zip(graphs.values(), by_level, strict=True)
-        )
-        pairs = (pair for its, hosts in zip(by_level, found, strict=True) for pair in zip(its, hosts, strict=True))
-        return {name: host for name, host in pairs if host}
-
     def _count(self, statuses: list[str]) -> None:
         self._statuses.update(statuses)
         counts = {UNKNOWN: "Not in the graph", OUTSIDE_CUT: "Not in this cut", NO_HOST: "Naming no host"}
@@ -121,6 +105,29 @@ class _Lines(Feed[Rows]):
             remarks = self._inquiry.answer.remarks
             remarks[:] = [note for note in remarks if note.kind != "unknown"]
             remarks.append(Note("unknown", " ".join([f"Lines read: {self._statuses.total():,}.", *parts])))
+
+
+def find_instead(release: OpenRelease, hosts: Iterable[str], rules: frozenset[str]) -> Query[dict[str, _Name | None]]:
+    """Where to point each of those hosts, which are not in the graph."""
+    others = {host: _others(host, rules) for host in hosts}
+    found = yield from _find(release, (name for names in others.values() for name in names))
+    return {host: next((name for name in names if name in found), None) for host, names in others.items()}
+
+
+def _others(host: str, rules: frozenset[str]) -> list[_Name]:
+    twin, domain = www_twin(host), domain_of(host, rules)
+    others = [_Name(twin, "host")] if twin else []
+    return [*others, _Name(domain, "domain"), _Name(domain, "host")] if domain else others
+
+
+def _find(release: OpenRelease, names: Iterable[_Name]) -> Query[dict[_Name, Host]]:
+    wanted, graphs = set(names), release.graphs
+    by_level = [[name for name in wanted if name.level == level] for level in graphs]
+    found = yield from together(
+        graph.find([name.host for name in its]) for graph, its in zip(graphs.values(), by_level, strict=True)
+    )
+    pairs = (pair for its, hosts in zip(by_level, found, strict=True) for pair in zip(its, hosts, strict=True))
+    return {name: host for name, host in pairs if host}
 
 
 def _headline(answer: Answer) -> str:
