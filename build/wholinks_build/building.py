@@ -14,7 +14,7 @@ from wholinks_build.csr.files import IndexFiles, is_index
 from wholinks_build.csr.install import install_index, require_room_for_index
 from wholinks_build.derive.suffix_list import suffix_rules_for
 from wholinks_build.evidence.attaching import with_evidence
-from wholinks_build.job import Location, start_job
+from wholinks_build.job import Location, as_texts, start_job
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.assembly import install_site
 from wholinks_build.output.folder import SiteFolder
@@ -22,7 +22,8 @@ from wholinks_build.output.history import Asked, merge_releases
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.output.releases import ReleaseWriter, read_evidence, read_release
 from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_for, settings_of, templates_for
-from wholinks_build.output.watching import WatchList, feed_notes
+from wholinks_build.output.watching import WatchList, feed_notes, require_domains, require_watchable
+from wholinks_build.sources.options import names_common_crawl
 from wholinks_build.summary import Summary
 from wholinks_build.work.folders import locked
 
@@ -71,6 +72,8 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             require_drop_list(output, settings.drop, settings.no_drop)
         templates = templates_for(settings.site.templates, folder.manifest, output)
         kept = settings_for(folder.manifest, settings.level, settings.rank_by, templates)
+        if kept.get("level") == "domain":
+            require_domains(watch.sites([folder.manifest]) or {}, names_common_crawl(as_texts(sources)))
         profile = profile_named(blank_manifest(settings.site, kept, folder.manifest, None)["profile"])
         with start_job(sources, output, settings, kept, profile.name) as job:
             notes, withheld, source = job.shaping.notes, job.shaping.withheld, job.sources.lone_site
@@ -81,8 +84,6 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
                         "The source has its own templates, which are never taken over. --templates gives some."
                     )
             manifest = blank_manifest(settings.site, kept, folder.manifest, source.manifest if source else None)
-            before = [folder.manifest, source.manifest if source else None]
-            notes += watch.record(manifest, before, job.shaping.around, withheld)
 
             writer = ReleaseWriter(profile, job.workers, limited=not manifest["data_url"])
             in_place = source is not None and os.path.realpath(source.location) == os.path.realpath(output)
@@ -93,6 +94,9 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             named = [release["name"] for release in fresh] if in_place or settings.release else []
             history = merge_releases(earlier, fresh, Asked(settings.keep, named, from_sources=not source), withheld)
             manifest["releases"] = history.releases
+            before = [folder.manifest, source.manifest if source else None]
+            notes += watch.record(manifest, before, job.shaping.around, withheld)
+            require_watchable(manifest)
             notes += feed_notes(manifest)
             if withheld:
                 if history.kept:

@@ -162,6 +162,10 @@ class Job:
         return release
 
 
+def as_texts(sources: Location | Sequence[Location]) -> list[str]:
+    return [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+
+
 @contextmanager
 def start_job(
     given: Location | Sequence[Location],
@@ -171,7 +175,7 @@ def start_job(
     profile: str = "",
 ) -> Iterator[Job]:
     """`kept` and `profile` are those of the site that is being built. An index has none."""
-    texts = [os.fspath(source) for source in ([given] if isinstance(given, str | os.PathLike) else given)]
+    texts = as_texts(given)
     is_index, kept = kept is None, kept or {}
     level, rank_by = kept.get("level", options.level), kept.get("rank_by", options.rank_by or None)
     if options.release is not None:

@@ -355,6 +355,13 @@ def test_without_the_list_no_address_names_a_host_that_may_be_withheld(storage, 
     assert {host for host in hosts_with_pages(storage) if host.startswith("first")} == {"first0.com"}
 
 
+def test_domains_alone_are_refused_where_the_bucket_watches_a_subdomain(storage, tmp_path):
+    links = {("a.org", "blog.mine.com")}
+    send(site_of(links, tmp_path / "first", "2026-01", watch={"blog.mine.com": []}), storage)
+    with pytest.raises(InputError, match=r"all of mine\.com"):
+        send(site_of(links, tmp_path / "second", "2026-02", level="domain"), storage)
+
+
 def test_the_bucket_keeps_its_watched_sites_until_they_are_withheld(storage, tmp_path):
     links = {("a.org", "mine.com"), ("a.org", "other.com")}
     send(site_of(links, tmp_path / "first", "2026-01", watch={"mine.com": ["other.com"], "other.com": []}), storage)

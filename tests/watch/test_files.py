@@ -214,6 +214,28 @@ def test_a_bad_list_is_refused(tmp_path, watch, cause):
         build(tmp_path, "2026-01", watch=watch)
 
 
+@pytest.mark.parametrize("watch", [{"blog.mine.com": []}, {"www.rival.com": ["blog.mine.com"]}])
+def test_a_part_of_a_domain_is_refused_before_the_sources_are_read(tmp_path, watch):
+    with pytest.raises(InputError, match=r"has blog\.mine\.com, .* all of mine\.com"):
+        build_site(tmp_path / "absent.tsv", tmp_path / "site", level="domain", watch=watch)
+
+
+def test_a_part_of_a_domain_is_refused_wherever_the_list_or_the_level_comes_from(tmp_path):
+    site = build(tmp_path, "2026-01", watch={"blog.mine.com": []})
+    before = files_in(site)
+    with pytest.raises(InputError, match=r"all of mine\.com"):
+        build_site(tmp_path / "absent.tsv", site, level="domain")
+    domains = build(tmp_path / "domains", "2026-02", level="domain")
+    with pytest.raises(InputError, match=r"all of mine\.com"):
+        build_site(domains, site)
+    assert files_in(site) == before
+
+
+def test_around_a_part_of_a_domain_watches_what_was_cut(tmp_path):
+    site = build(tmp_path, "2026-01", around=["blog.mine.com"], level="domain")
+    assert (watched(site), badge(site)) == ({"mine.com": []}, str(len(MONTHS["2026-01"])))
+
+
 def test_a_long_around_list_is_watched_in_part(tmp_path):
     around = ["mine.com", *(f"s{number}.com" for number in range(150))]
     assert list(watched(build(tmp_path, "2026-01", around=around))) == around[:100]

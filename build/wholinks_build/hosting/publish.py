@@ -24,7 +24,7 @@ from wholinks_build.output.history import Asked, History, merge_releases
 from wholinks_build.output.profiles import IMMUTABLE, profile_named
 from wholinks_build.output.releases import ReleaseWriter
 from wholinks_build.output.settings import require_drop_list, templates_for
-from wholinks_build.output.watching import without_withheld
+from wholinks_build.output.watching import require_watchable, without_withheld
 from wholinks_build.prerender.addresses import with_earlier_addresses
 from wholinks_build.sources.host_list import read_host_list
 from wholinks_build.work.folders import locked
@@ -108,6 +108,7 @@ class _Upload:
         # A folder that says nothing of watching leaves the bucket's watched sites as they are.
         if (watched := local.get("watch", published.get("watch") if published else None)) is not None:
             self.manifest["watch"] = without_withheld(watched, withheld)
+            require_watchable(self.manifest)
         if withheld:
             self._withhold(withheld, scratch)
         merged = open_merged(self.manifest, self._at_hand, bucket)

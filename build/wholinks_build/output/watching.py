@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from wholinks.errors import InputError
 from wholinks.format.dates import release_date
-from wholinks.format.manifest import MOST_RIVALS, MOST_WATCHED, Manifest, Watched
+from wholinks.format.manifest import MOST_RIVALS, MOST_WATCHED, Manifest, Release, Watched
 from wholinks.names import is_under
-from wholinks.suffixes import site_of
+from wholinks.suffixes import domain_of, site_of, without_www
 from wholinks.typed import require_host
-from wholinks_build.derive.suffix_list import rule_set
+from wholinks_build.derive.suffix_list import rule_set, suffix_rules
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.sources.host_list import read_host_list
 
@@ -39,17 +40,24 @@ class WatchList:
             raise InputError(f"{where} has {len(given):,} sites, and at most {MOST_WATCHED} can be watched.")
         return cls(given)
 
+    def sites(self, earlier: Iterable[Manifest | None]) -> dict[str, list[str]] | None:
+        """Those of --watch, or else those that were watched before, each with its rivals."""
+        if self.given is not None:
+            return self.given
+        return next((_sites_of(each) for each in earlier if each and "watch" in each), None)
+
     def record(
         self, manifest: Manifest, earlier: Iterable[Manifest | None], around: Sequence[str], withheld: Withheld | None
     ) -> list[str]:
         """Sets the manifest's `watch`, and gives notes. --watch replaces the earlier list, and --around adds to it."""
-        kept = next((each["watch"] for each in earlier if each and "watch" in each), None)
-        sites = self.given
-        if sites is None:
-            if kept is None and not around:
-                return []
-            sites = {each["site"]: each["rivals"] for each in kept or ()}
-            for site in filter(_fits_a_path, map(_site, around)):
+        known, newest = self.sites(earlier), manifest["releases"][0]
+        if known is None and not around:
+            return []
+        sites = dict(known or {})
+        if self.given is None:
+            # At the domain level, --around means the domain of each host.
+            domains = parts_of_domains(around, _has_icann_domains(newest)) if _has_only_domains(newest) else {}
+            for site in filter(_fits_a_path, (_site(domains.get(host, host)) for host in around)):
                 sites.setdefault(site, [])
         watched = without_withheld([{"site": site, "rivals": rivals} for site, rivals in sites.items()], withheld)
         manifest["watch"] = watched[:MOST_WATCHED]
@@ -59,6 +67,37 @@ class WatchList:
             return []
         name = watched[0]["site"] if len(watched) == 1 else "NAME"
         return [f"Watched sites: {len(watched)}. The report, feed and badge are in watch/{name}/."]
+
+
+def parts_of_domains(hosts: Iterable[str], of_common_crawl: bool) -> dict[str, str]:
+    """Each with the domain that it is only a part of. For Common Crawl, someone.blogspot.com is one of blogspot.com."""
+    rules = frozenset(suffix_rules(private=not of_common_crawl))
+    domains = {host: domain_of(host, rules) for host in hosts}
+    return {host: domain for host, domain in domains.items() if domain and domain not in (host, without_www(host))}
+
+
+def require_domains(
+    sites: Mapping[str, Sequence[str]],
+    of_common_crawl: bool,
+    where: str = "The list of watched sites",
+    fix: str = "Build with --level host",
+) -> None:
+    """For a graph of domains alone, where a badge or a CSV file could not say whose linkers it has."""
+    for site, domain in parts_of_domains(with_rivals(sites), of_common_crawl).items():
+        raise InputError(
+            f"{where} has {site}, and at the domain level that would be all of {domain}. {fix}, or list {domain}."
+        )
+
+
+def require_watchable(manifest: Manifest) -> None:
+    """Only a finished release tells for certain which levels it has, and by which rules it was folded."""
+    newest = manifest["releases"][0]
+    if _has_only_domains(newest):
+        require_domains(_sites_of(manifest), _has_icann_domains(newest))
+
+
+def with_rivals(sites: Mapping[str, Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(chain(sites, *sites.values())))
 
 
 def feed_notes(manifest: Manifest) -> list[str]:
@@ -78,7 +117,19 @@ def without_withheld(watched: list[Watched], withheld: Withheld | None) -> list[
 
 
 def watched_names(manifest: Manifest) -> set[str]:
-    return {name for each in manifest.get("watch", ()) for name in (each["site"], *each["rivals"])}
+    return set(with_rivals(_sites_of(manifest)))
+
+
+def _sites_of(manifest: Manifest) -> dict[str, list[str]]:
+    return {each["site"]: each["rivals"] for each in manifest.get("watch", ())}
+
+
+def _has_only_domains(release: Release) -> bool:
+    return all(graph["level"] == "domain" for graph in release["graphs"])
+
+
+def _has_icann_domains(release: Release) -> bool:
+    return release["provenance"].get("icann_domains", False)
 
 
 def _site(text: str) -> str:

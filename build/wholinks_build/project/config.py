@@ -1,9 +1,8 @@
 """Reads `wholinks.toml`, and lays the command line's options over it."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from wholinks.fetch.places import is_url
 from wholinks_build import ranking
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.profiles import profile_named
+from wholinks_build.output.watching import require_domains, with_rivals
 from wholinks_build.project.keys import KEYS, PUBLISH_KEYS, checked, site_named, watched_sites
-from wholinks_build.project.levels import parts_of_domains
+from wholinks_build.sources.options import names_common_crawl
 
 CONFIG = Path("wholinks.toml")
 
@@ -66,9 +66,10 @@ class Project:
         if options.get("around") is True:
             self._require(options, "watch", 'the sites that `around = true` means: [watch], then "example.com" = []')
             watch = options["watch"]
-            options["around"] = _with_rivals(watch) if isinstance(watch, Mapping) else watch
+            options["around"] = with_rivals(watch) if isinstance(watch, Mapping) else watch
         if options.get("level") == "domain" and isinstance(options.get("watch"), Mapping):
-            self._require_domains(_with_rivals(options["watch"]), options["sources"])
+            where = f"{self.path}, under [watch],"
+            require_domains(options["watch"], names_common_crawl(options["sources"]), where, 'Set level = "host"')
         return options
 
     def for_publish(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -85,15 +86,6 @@ class Project:
         if not options.get(name):
             raise InputError(f"{self.path} has no {name!r}. Add {example}.")
 
-    def _require_domains(self, sites: list[str], sources: Sequence[str]) -> None:
-        """A badge or a CSV file could not say whose linkers it has."""
-        of_common_crawl = any(source.startswith("commoncrawl:") for source in sources)
-        for site, domain in parts_of_domains(sites, of_common_crawl).items():
-            raise InputError(
-                f"{self.path} has {site} under [watch], and at the domain level that would be all of {domain}. "
-                f'Set level = "host", or write {domain}.'
-            )
-
     def _require_output(self, options: Mapping[str, Any]) -> None:
         self._require(options, "output", 'output = "site"')
         output = Path(options["output"])
@@ -108,10 +100,6 @@ def _overlaid(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
     given = {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
     excluded = {other for name in given for other in _EXCLUDES.get(name, ())}
     return {name: value for name, value in stored.items() if name not in excluded and value is not False} | given
-
-
-def _with_rivals(watch: Mapping[str, list[str]]) -> list[str]:
-    return list(dict.fromkeys(chain(watch, *watch.values())))
 
 
 def _option(name: str, value: Any, folder: Path) -> Any:

@@ -8,10 +8,9 @@ from pathlib import Path
 from wholinks.errors import InputError
 from wholinks.suffixes import without_www
 from wholinks.typed import split_hosts
-from wholinks_build.output.watching import WatchList
+from wholinks_build.output.watching import WatchList, parts_of_domains
 from wholinks_build.project.config import CONFIG
 from wholinks_build.project.keys import site_named
-from wholinks_build.project.levels import parts_of_domains
 from wholinks_build.project.origin import own_requirement, require_installable
 
 WORKFLOW = Path(".github/workflows/wholinks.yml")

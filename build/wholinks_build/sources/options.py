@@ -1,5 +1,6 @@
 """How sources are to be read. The command line imports this, so it imports nothing heavy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -64,3 +65,7 @@ class Wanted:
         """Whether a release's graph of that level can be cut as it is read, if it has its ranks."""
         is_folded = graph == "host" and self.level != "host"
         return self.only_a_cut and self.given_ranks and not is_folded and not self.on_a_cluster
+
+
+def names_common_crawl(sources: Iterable[str]) -> bool:
+    return any(source.startswith("commoncrawl:") for source in sources)

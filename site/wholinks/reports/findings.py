@@ -98,7 +98,6 @@ class Findings:
 
     @property
     def name(self) -> str:
-        """In a graph of domains alone, a subdomain stands for its domain."""
         return unicode_form(self.linkers.hosts[0])
 
     @property
