@@ -2,7 +2,7 @@
 <feed xmlns="http://www.w3.org/2005/Atom">
 <id>{{ feed.id }}</id>
 <title>New linkers of {{ watched.name }}</title>
-<subtitle>{{ site.title }}</subtitle>
+<subtitle>{{ site.title }}{% if feed.caveat %} · {{ feed.caveat }}{% endif %}</subtitle>
 <updated>{{ feed.updated }}</updated>
 <author><name>{{ site.creator or site.title }}</name></author>
 {% if site.base_url %}

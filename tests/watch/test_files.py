@@ -11,6 +11,7 @@ import lxml.etree
 import lxml.html
 import pytest
 
+import wholinks
 from support.graphs import files_in, run, site_of, write_links
 from wholinks.errors import InputError
 from wholinks.reader import SiteReader
@@ -147,6 +148,21 @@ def test_withholding_and_stopping(quarter, tmp_path):
         assert not re.search(rb"rival\.com|fresh\.com|l9\.org", name.encode() + content), name
     build_site(f"{site}#2026-03", site, no_drop=True, watch="")
     assert (watched(site), (site / "watch").exists()) == ({}, False)
+
+
+def test_a_site_that_left_the_withheld_list_may_only_seem_new(quarter, tmp_path):
+    (drop := tmp_path / "drop.txt").write_text("l2.org\nl3.org\n")
+    build(tmp_path, "2026-01", drop=drop, watch={"mine.com": []})
+    drop.write_text("l3.org\n")
+    withholding = build(tmp_path, "2026-02", drop=drop)
+    assert listed(report(withholding), "New linkers") == names([2, 6, 7, 8])
+    for site in (withholding, quarter):
+        graph = wholinks.open(site)
+        answers = [graph.answer(graph.question("diff", ["www.mine.com"]))]
+        answers += [graph.history("www.mine.com", linkers=each) for each in (False, True)]
+        texts = [" ".join(answer.notes) for answer in answers]
+        texts += [report(site).xpath("string(//section[h2='New linkers'])"), feed(site).feed.subtitle]
+        assert {"may only seem new" in text for text in texts} == {site == withholding}
 
 
 @pytest.mark.parametrize("level", ["host", "domain"])

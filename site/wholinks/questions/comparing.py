@@ -19,6 +19,10 @@ Visited = Literal["yes", "no", "probably not"]
 
 WWW_NOTE = Note("meaning", "One release strips www. from names and another keeps it, so they are compared without it.")
 LOST_NOTE = Note("meaning", '"Lost" means not seen in this crawl. The link may still be there.')
+# A release records that it withholds, but not whom, so it cannot be known whether two withhold the same.
+WITHHELD_NOTE = Note(
+    "meaning", "Some hosts are withheld. If that list changed between releases, a linker may only seem new or lost."
+)
 
 # Among its best names, a graph that strips `www.` has next to none that start with it.
 _SAMPLED_NAMES = 512

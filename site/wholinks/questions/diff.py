@@ -13,10 +13,11 @@ from wholinks.engine.question import Kind, Tab
 from wholinks.engine.subjects import unknown_hosts
 from wholinks.errors import CannotTellError, InputError
 from wholinks.fetch.query import Query, together
+from wholinks.format.manifest import withholds
 from wholinks.graph.releases import OpenRelease, withhold_alike
 from wholinks.graph.rows import Rows
 from wholinks.provenance import Level
-from wholinks.questions.comparing import LOST_NOTE, WWW_NOTE, Linkers, find_spellings, www_folding
+from wholinks.questions.comparing import LOST_NOTE, WITHHELD_NOTE, WWW_NOTE, Linkers, find_spellings, www_folding
 from wholinks.suffixes import without_www
 
 CHANGE = Option("change", str, "Change", "Only this kind of change.", choices={"new": "New", "lost": "Lost"})
@@ -79,7 +80,10 @@ def _rows(inquiry: Inquiry) -> Query[Feed[Rows]]:
     inquiry.note(LOST_NOTE)
     changes = {"new": _changed(now, gained, "new"), "lost": _changed(was, lost, "lost")}
     wanted = question.own["change"]
-    return _Changes(changes[wanted] if wanted else changes["new"] + changes["lost"], now)
+    rows = changes[wanted] if wanted else changes["new"] + changes["lost"]
+    if rows and withholds([older.entry]):
+        inquiry.note(WITHHELD_NOTE)
+    return _Changes(rows, now)
 
 
 def _changed(side: Linkers, names: list[str], change: str) -> Rows:

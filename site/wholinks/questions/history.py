@@ -23,7 +23,7 @@ from wholinks.format.manifest import withholds
 from wholinks.graph.releases import OpenRelease, withhold_alike
 from wholinks.graph.rows import Rows
 from wholinks.names import reverse
-from wholinks.questions.comparing import LOST_NOTE, WWW_NOTE, Linkers, find_spellings, www_folding
+from wholinks.questions.comparing import LOST_NOTE, WITHHELD_NOTE, WWW_NOTE, Linkers, find_spellings, www_folding
 from wholinks.suffixes import without_www
 from wholinks.wording import counted, listed
 
@@ -160,6 +160,8 @@ def _note_cuts(inquiry: Inquiry, cut: Sequence[_Moment]) -> None:
 def _note_withholding(inquiry: Inquiry, moments: Sequence[_Moment]) -> list[_Moment]:
     """The releases that withhold hosts, unless all do."""
     withholding = [moment for moment in moments if withholds([moment.release.entry])]
+    if len(withholding) > 1:
+        inquiry.note(WITHHELD_NOTE)
     if len(withholding) in (0, len(moments)):
         return []
     text = f"Hosts are withheld only from {_named(withholding)}. Where they would pass for changes, there is a blank."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from uuid import NAMESPACE_DNS, uuid5
 
 from wholinks.names import unicode_form
+from wholinks.questions.comparing import WITHHELD_NOTE
 from wholinks.reports.findings import Findings
 from wholinks.suffixes import without_www
 
@@ -23,6 +24,7 @@ class Feed(NamedTuple):
     id: str
     updated: str
     entries: list[Entry]
+    caveat: str | None
 
 
 def feed_of(found: Findings) -> Feed:
@@ -41,7 +43,8 @@ def feed_of(found: Findings) -> Feed:
                 entries.setdefault(entry_id, entry)
         entries |= earlier
     updated = max([_timestamp(found.release.date), *(entry.updated for entry in entries.values())])
-    return Feed(own_id.urn, updated, list(entries.values()))
+    caveat = WITHHELD_NOTE.text if any(WITHHELD_NOTE in gained.remarks for gained in found.gains) else None
+    return Feed(own_id.urn, updated, list(entries.values()), caveat)
 
 
 def _timestamp(date: str | None) -> str:
