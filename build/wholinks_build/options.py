@@ -13,6 +13,7 @@ from wholinks.backlinks import KINDS, LinkKind
 from wholinks.errors import InputError, quoted
 from wholinks.format.dates import parse_date
 from wholinks.format.manifest import REPLAY_URL, TEXTS
+from wholinks.provenance import LEVELS
 from wholinks_build.output.options import SiteOptions
 from wholinks_build.sources.options import SourceOptions
 from wholinks_build.sources.periods import NAME_LENGTH, days_of
@@ -80,7 +81,7 @@ class BuildOptions:
             raise InputError("--top and --around each choose the hosts to keep. Give one of them.")
         if self.drop and self.no_drop:
             raise InputError("Give --drop or --no-drop, not both.")
-        if self.level not in (None, "host", "domain", "both"):
+        if self.level not in (None, *LEVELS, "both"):
             raise InputError(f"The level is host, domain or both, not {quoted(self.level)}.")
         if self.reading.split_by not in (None, *NAME_LENGTH):
             raise InputError(f"--split-by takes year or month, not {quoted(self.reading.split_by)}.")

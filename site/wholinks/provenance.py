@@ -1,9 +1,9 @@
 """Where a graph came from and how it was ranked and cut, as an index and a site's manifest record it."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict, get_args
 
 Level = Literal["host", "domain"]
-LEVELS: tuple[Level, ...] = ("host", "domain")
+LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 class SourceFile(TypedDict):

@@ -10,6 +10,7 @@ lazy import psutil
 
 import wholinks_build
 from wholinks.commands.terminal import tell
+from wholinks.provenance import LEVELS
 from wholinks_build.cli.options import config_option, no_drop_option, no_filters, stacked
 lazy from wholinks_build.project.config import Project
 
@@ -78,7 +79,7 @@ def stop_at_once(*_: object) -> None:
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("-o", "--output", metavar="SITE", help="A new or empty folder, or a site to add a release to.")
 @config_option
-@click.option("--level", type=click.Choice(["host", "domain", "both"]), help="[default: both]")
+@click.option("--level", type=click.Choice([*LEVELS, "both"]), help="[default: both]")
 @click.option(
     "--host", metavar="PROFILE", help="generic, github-pages, cloudflare-pages, netlify, s3 or r2.  [default: generic]"
 )
@@ -124,7 +125,7 @@ def build(config: Path | None, **options: Any) -> None:
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("-o", "--output", required=True, metavar="INDEX", help="A new or empty folder, or an index to replace.")
-@click.option("--level", type=click.Choice(["host", "domain"]), help="[default: host]")
+@click.option("--level", type=click.Choice(LEVELS), help="[default: host]")
 @click.option("--split-by", hidden=True)  # So that its refusal can say what to do.
 @_shared_options
 def index(sources: list[str], output: str, **options: Any) -> None:

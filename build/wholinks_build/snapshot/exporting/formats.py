@@ -1,12 +1,12 @@
 """What an export's file name asks for."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from wholinks.errors import InputError, quoted
 
 Format = Literal["tsv", "csv", "parquet", "gexf", "graphml"]
-FORMATS: tuple[Format, ...] = ("tsv", "csv", "parquet", "gexf", "graphml")
+FORMATS: tuple[Format, ...] = get_args(Format)
 
 _PLAIN_ENDINGS = ("", "txt", "tab")
 # TSV under one of these would mislead whoever gets the file.

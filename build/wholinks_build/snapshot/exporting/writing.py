@@ -42,19 +42,21 @@ def export(
     format: Format | None = None,
 ) -> Exported:
     """`output` is a binary file, or a name whose ending gives the format. `hosts` writes hosts in place of links."""
-    path = Path(output) if isinstance(output, str | os.PathLike) else None
     with ExitStack() as stack:
         reader = stack.enter_context(SiteReader.open(site, release))
         graphs = reader.open_release().graphs
         graph = graphs.get(level or next(iter(graphs)))
         if graph is None:
             raise InputError(f"This site has no {quoted(level)} level. It has: {', '.join(graphs)}.")
-        if path:
-            refuse_own_file(reader, site, path)
-        format, gzipped, notes = choose_format(path, format)
         if isinstance(output, str | os.PathLike):
-            output = stack.enter_context(output_file(Path(output)))
-        source = Source(reader, graph, hosts, path.parent if path else None)
+            path = Path(output)
+            refuse_own_file(reader, site, path)
+            format, gzipped, notes = choose_format(path, format)
+            output, folder = stack.enter_context(output_file(path)), path.parent
+        else:
+            format, gzipped, notes = choose_format(None, format)
+            folder = None
+        source = Source(reader, graph, hosts, folder)
         write(source, output, format, gzipped)
     has_hosts = hosts or format in ("gexf", "graphml")
     links = 0 if hosts else graph.entry["links"]
