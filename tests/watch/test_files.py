@@ -11,6 +11,7 @@ import lxml.etree
 import lxml.html
 import pytest
 
+import wholinks
 from support.graphs import files_in, run, site_of, write_links
 from wholinks.errors import InputError
 from wholinks.reader import SiteReader
@@ -149,6 +150,21 @@ def test_withholding_and_stopping(quarter, tmp_path):
     assert (watched(site), (site / "watch").exists()) == ({}, False)
 
 
+def test_a_site_that_left_the_withheld_list_may_only_seem_new(quarter, tmp_path):
+    (drop := tmp_path / "drop.txt").write_text("l2.org\nl3.org\n")
+    build(tmp_path, "2026-01", drop=drop, watch={"mine.com": []})
+    drop.write_text("l3.org\n")
+    withholding = build(tmp_path, "2026-02", drop=drop)
+    assert listed(report(withholding), "New linkers") == names([2, 6, 7, 8])
+    for site in (withholding, quarter):
+        graph = wholinks.open(site)
+        answers = [graph.answer(graph.question("diff", ["www.mine.com"]))]
+        answers += [graph.history("www.mine.com", linkers=each) for each in (False, True)]
+        texts = [" ".join(answer.notes) for answer in answers]
+        texts += [report(site).xpath("string(//section[h2='New linkers'])"), feed(site).feed.subtitle]
+        assert {"may only seem new" in text for text in texts} == {site == withholding}
+
+
 @pytest.mark.parametrize("level", ["host", "domain"])
 def test_around_watches_its_list_and_is_exact(tmp_path, level):
     site = build(tmp_path, "2026-01", around=["www.mine.com"], level=level)
@@ -212,6 +228,28 @@ def test_a_hub_with_a_long_history_stays_small(tmp_path):
 def test_a_bad_list_is_refused(tmp_path, watch, cause):
     with pytest.raises(InputError, match=cause):
         build(tmp_path, "2026-01", watch=watch)
+
+
+@pytest.mark.parametrize("watch", [{"blog.mine.com": []}, {"www.rival.com": ["blog.mine.com"]}])
+def test_a_part_of_a_domain_is_refused_before_the_sources_are_read(tmp_path, watch):
+    with pytest.raises(InputError, match=r"has blog\.mine\.com, .* all of mine\.com"):
+        build_site(tmp_path / "absent.tsv", tmp_path / "site", level="domain", watch=watch)
+
+
+def test_a_part_of_a_domain_is_refused_wherever_the_list_or_the_level_comes_from(tmp_path):
+    site = build(tmp_path, "2026-01", watch={"blog.mine.com": []})
+    before = files_in(site)
+    with pytest.raises(InputError, match=r"all of mine\.com"):
+        build_site(tmp_path / "absent.tsv", site, level="domain")
+    domains = build(tmp_path / "domains", "2026-02", level="domain")
+    with pytest.raises(InputError, match=r"all of mine\.com"):
+        build_site(domains, site)
+    assert files_in(site) == before
+
+
+def test_around_a_part_of_a_domain_watches_what_was_cut(tmp_path):
+    site = build(tmp_path, "2026-01", around=["blog.mine.com"], level="domain")
+    assert (watched(site), badge(site)) == ({"mine.com": []}, str(len(MONTHS["2026-01"])))
 
 
 def test_a_long_around_list_is_watched_in_part(tmp_path):
