@@ -20,6 +20,7 @@ def install_site(
     templates: Templates,
     withheld: Withheld | None,
     spare_old_data: bool,
+    jobs: int,
 ) -> None:
     """`staged` are the new data files. With `spare_old_data`, what they replace stays, if there is room."""
     profile = profile_named(manifest["profile"])
@@ -27,7 +28,7 @@ def install_site(
     earlier = folder.manifest["releases"] if folder.manifest else []
     with folder.adding_data(staged):
         site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
-        pages = with_earlier_addresses(pages_of(site, templates), site, folder.files(), earlier, withheld)
+        pages = with_earlier_addresses(pages_of(site, templates, jobs), site, folder.files(), earlier, withheld)
     _require_room(manifest, [len(page) for name, page in pages.items() if name.startswith("watch/")])
     if templates.own:
         templates.keep()
@@ -42,7 +43,7 @@ def _require_room(manifest: Manifest, watched_sizes: list[int]) -> None:
         profile_named(manifest["profile"]).require_room(sum(sizes), len(sizes), hosts)
 
 
-def pages_of(site: SiteReader, templates: Templates) -> dict[str, bytes]:
+def pages_of(site: SiteReader, templates: Templates, jobs: int = 1) -> dict[str, bytes]:
     """Every file but the manifest and the data."""
     profile = profile_named(site.manifest["profile"])
-    return dict(site_files(site, templates, profile.page_path)) | profile.files(site.manifest)
+    return dict(site_files(site, templates, profile.page_path, jobs)) | profile.files(site.manifest)

@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from html import escape
 
-from wholinks.drivers.driver import collector_paused
 from wholinks.errors import InputError
 from wholinks.fetch.query import Query, together
 from wholinks.graph.releases import OpenRelease
 from wholinks.page.address import href
-from wholinks.page.views import View, meant_by, view_of
+from wholinks.page.views import meant_by
 from wholinks.reader import SiteReader
 from wholinks_build.prerender.addresses import FITS_A_FILE_NAME, file_of
 from wholinks_build.prerender.bundle import digest
-from wholinks_build.prerender.markup import Markup
+from wholinks_build.prerender.contents import Fields, page_contents
 from wholinks_build.prerender.runtime import prepared, runtime_files
 from wholinks_build.prerender.templates import ICON, STYLES, Templates
 from wholinks_build.prerender.watched import watched_files
@@ -33,11 +32,11 @@ _MARK = "\ue000wholinks\ue000"
 
 
 def site_files(
-    site: SiteReader, templates: Templates, path_of: Callable[[str], str] = str
+    site: SiteReader, templates: Templates, path_of: Callable[[str], str] = str, jobs: int = 1
 ) -> Iterator[tuple[str, bytes]]:
     """Every file of a site but the manifest and the data, by its relative name. A page comes after its runtime.
 
-    `path_of` gives the path at which the host serves a page's file.
+    `path_of` gives the path at which the host serves a page's file. Only a site in a folder can take several `jobs`.
     """
     manifest = site.manifest
     runtime = runtime_files() | {ICON: templates.icon().encode()}
@@ -56,25 +55,13 @@ def site_files(
     addresses, typed = site.ask(_best_addresses)
     addresses["index.html"] = {}
     yield "pages.json", json.dumps(typed, separators=(",", ":")).encode()
-    yield from _pages(site, addresses, frame, path_of).items()
+    links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
+    for file, fields in zip(addresses, page_contents(site, list(addresses.values()), links, jobs), strict=True):
+        yield file, _page(frame, path_of(file), fields, manifest["description"] if file == "index.html" else "")
     yield from watched_files(site, templates, shared, runtime[STYLES].decode(), path_of)
     if manifest["base_url"]:
         for name in ("sitemap.xml", "robots.txt", "opensearch.xml"):
             yield name, templates.render(name, site=manifest, files=sorted(map(path_of, addresses))).encode()
-
-
-def _pages(
-    site: SiteReader, addresses: dict[str, dict[str, str]], frame: list[str], path_of: Callable[[str], str]
-) -> dict[str, bytes]:
-    links = {href(address, view=view): file for file, address in addresses.items() if address for view in ("", "in")}
-    markup, front = Markup(links), site.manifest["description"]
-    with collector_paused():
-        views = site.ask(lambda release: together(view_of(release, each) for each in addresses.values()))
-        views.reverse()
-        return {
-            file: _page(frame, path_of(file), views.pop(), front if file == "index.html" else "", markup)
-            for file in addresses
-        }
 
 
 def _best_addresses(release: OpenRelease) -> Query[tuple[dict[str, dict[str, str]], dict[str, str]]]:
@@ -106,15 +93,11 @@ def _frame(templates: Templates, shared: Mapping[str, object]) -> list[str]:
     return frame
 
 
-def _page(frame: list[str], file: str, view: View, description: str, markup: Markup) -> bytes:
-    fields = {
-        "title": escape(view.title),
-        "description": escape(description or view.title),
-        "query": escape(view.query),
-        "field": escape(view.field),
+def _page(frame: list[str], file: str, contents: Fields, description: str) -> bytes:
+    fields = contents | {
+        "description": escape(description) or contents["title"],
         "file": file,
         "root": "../" * file.count("/"),
-        "content": markup.write(view.content),
     }
     parts = frame.copy()
     parts[1::2] = [fields[name] for name in frame[1::2]]
