@@ -61,9 +61,16 @@ def print_exception(kind, error, trace):
     print(repr(error), file=sys.stderr)
 """,
     # Nothing made during start-up is garbage. The page's bridge turns the collector on again.
+    # zipimport loads each module twice, the first time only to name its file.
     "sitecustomize.py": """
 import gc
+from zipimport import zipimporter
+
+def get_filename(importer, name):
+    ending = "/__init__.py" if importer.is_package(name) else ".py"
+    return f"{importer.archive}/{name.replace('.', '/')}{ending}"
 
 gc.disable()
+zipimporter.get_filename = get_filename
 """,
 }

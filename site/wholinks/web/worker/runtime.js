@@ -9,8 +9,10 @@ const NOWHERE = "https://runtime.invalid/";
 const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
 
 /** Resolves to the Python module that the page talks to.
- * @param {Start} start @param {(fraction: number) => void} onProgress @returns {Promise<any>} */
-export async function startPython(start, onProgress) {
+ * What CPython does not need is fetched while it starts, from `onLineFree` on, and so does not hold up its download.
+ * @param {Start} start @param {(fraction: number) => void} onProgress @param {() => void} onLineFree
+ * @returns {Promise<any>} */
+export async function startPython(start, onProgress, onLineFree) {
   try {
     new WebAssembly.Module(EMPTY_MODULE);
   } catch {
@@ -38,19 +40,22 @@ export async function startPython(start, onProgress) {
   // The scripts set themselves up while the large files are still on their way.
   const scripts = Promise.all([script("loader"), script("engine")]);
   const module = inflate(start, "python.bin", count, (file) => WebAssembly.compileStreaming(file));
-  const [library, reader] = ["library.bin", "reader.bin"].map(bytesOf);
+  const library = bytesOf("library.bin");
+  const reader = module.then(() => {
+    onLineFree();
+    return bytesOf("reader.bin");
+  });
   const loading = withFilesAtHand(module, library, async () => {
     const [loader, engine] = await scripts;
     return loader.loadPyodide({
       indexURL: NOWHERE,
       createPyodideModule: engine.default,
       lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
-      env: { PYTHONPATH: "/reader.zip" },
-      /** @param {any} files */
-      fsInit: async (files) => files.writeFile("/reader.zip", new Uint8Array(await reader)),
     });
   });
-  const [pyodide] = await Promise.all([loading, module, library, reader]);
+  const [pyodide, archive] = await Promise.all([loading, reader, library]);
+  pyodide.FS.writeFile("/reader.zip", new Uint8Array(archive));
+  pyodide.pyimport("sys").path.append("/reader.zip");
   return pyodide.pyimport("wholinks.page.bridge");
 }
 
