@@ -138,6 +138,41 @@ def test_single_labels_are_hosts_even_in_the_first_rows(read):
     assert read("a\tb\nc\td\na.org\tb.org\n").links == AB | {("a", "b"), ("c", "d")}
 
 
+RELATIVE = ["page.html", "about", "img/logo.png", "blog", "Index.PHP?to=http://x.org", " café.html", "'wiki'", "7"]
+PLAIN_HOSTS = {
+    "example.com/page": "example.com",
+    "Shop.example": "shop.example",
+    "пример.рф": "xn--e1afmkfd.xn--p1ai",
+    "gov.ck": "gov.ck",
+    "www.old.yu": "www.old.yu",
+    "192.0.2.7/a": "192.0.2.7",
+    "2001:db8::1": "[2001:db8::1]",
+    "localhost": "localhost",
+    "nas:8080/a": "nas",
+    "http://wiki/": "wiki",
+    " 'FTP://files/a'": "files",
+    "//cdn/a.js": "cdn",
+}
+
+
+@pytest.mark.parametrize("header", ["source,target", "target,source"])
+def test_among_urls_a_relative_link_names_no_host(read, monkeypatch, header):
+    monkeypatch.setattr(text_module, "BLOCK", 256)
+    monkeypatch.setattr("wholinks_build.sources.tables.sniffing.HEAD_ROWS", 8)
+    hosts = {f"https://b.org/{number}": "b.org" for number in range(30)} | PLAIN_HOSTS
+    rows = [f"intranet,{cell}" for cell in [*hosts, *RELATIVE, *RELATIVE]]
+    found = read("\n".join([header, *rows, header, "about,about"]), columns=("source", "target"))
+    step = 1 if header == "source,target" else -1
+    assert found.links == {("intranet", host)[::step] for host in hosts.values()}
+    assert found.hosts == {"intranet", *hosts.values()}
+    assert found.left_out == {"without a host": 2 * len(RELATIVE) + 1}
+
+
+def test_a_few_urls_leave_bare_names_as_they_are(read):
+    found = read("source,target\na.org,wiki\na.org,http://b.org/\na.org,c.lan\n", columns=("source", "target"))
+    assert found.links == AB | {("a.org", "wiki"), ("a.org", "c.lan")}
+
+
 def test_ids(read, tmp_path):
     snap = "# Nodes: 2\n# FromNodeId\tToNodeId\n1.0\t2\n"
     assert read(snap).links == {("1", "2")}

@@ -21,6 +21,7 @@ from wholinks_build.sources.tables.evidence_rows import EvidenceRows
 from wholinks_build.sources.tables.hosts import NOT_TEXT, Hosts
 from wholinks_build.sources.tables.interner import Numbers, with_room
 from wholinks_build.sources.tables.lookup import Values
+from wholinks_build.sources.tables.relative import RelativeLinks
 from wholinks_build.sources.tables.table import Cells
 from wholinks_build.sources.tally import (
     LOST,
@@ -56,6 +57,8 @@ class LinkRows:
     """The names of the two columns. Files that were joined end to end have them again among their rows."""
     direction: str = ""
     """Which columns these are, in the summary's words."""
+    url_ends: Sequence[int] = ()
+    """As in `LinkColumns`."""
     unwanted: Mapping[str, Flags] = field(default_factory=dict)
     """The rows that --kinds leaves out, by the summary's words."""
     evidence: EvidenceRows | None = None
@@ -95,6 +98,7 @@ class Collector:
 
     def _begin(self) -> None:
         self._hosts = Hosts()
+        self._relative = RelativeLinks(self._hosts)
         self._captured: list[Numbers] = []
         self._ratings = np.zeros(0, np.uint32)
         self._rated_by: set[str] = set()
@@ -102,26 +106,30 @@ class Collector:
         self._pairs = Path(f"{self._stem}-{len(self.parts)}.pairs")
 
     def add(self, order: int, rows: LinkRows) -> None:
-        sources = self._number(rows.sources, rows)
+        relative = np.zeros(len(rows.sources), np.bool_)
+        sources = self._number(rows.sources, rows, 0, relative)
         if rows.targets is None:
             self._hosts.keep(sources[sources >= 0])
         else:
-            self._add_links(order, rows, sources, self._number(rows.targets, rows))
+            self._add_links(order, rows, sources, self._number(rows.targets, rows, 1, relative), relative)
         if self._hosts.size > self._largest:
             self.flush()
         elif self.keeper and self.keeper.is_full:
             self.keeper.flush(self._hosts)
 
-    def _number(self, cells: Cells, rows: LinkRows) -> Numbers:
-        numbers = self._hosts.number(cells)
+    def _number(self, cells: Cells, rows: LinkRows, end: int, relative: Flags) -> Numbers:
+        """Marks in `relative` the rows whose cell is a relative link."""
+        numbers, urls = self._hosts.number_and_count(cells)
         if len(numbers) and numbers.min() == NOT_TEXT:
             row = int(numbers.argmin())
             raise InputError(
                 f"{rows.place(row)}: the host in {quoted(cells[row])} is not UTF-8. Save the file as UTF-8."
             )
+        if end in rows.url_ends and urls < len(cells):
+            relative[self._relative.rows_in(cells, numbers)] = True
         return numbers
 
-    def _add_links(self, order: int, rows: LinkRows, sources: Numbers, targets: Numbers) -> None:
+    def _add_links(self, order: int, rows: LinkRows, sources: Numbers, targets: Numbers, relative: Flags) -> None:
         def leave_out(kind: str, flags: Flags) -> None:
             if found := int(np.count_nonzero(flags := flags & used)):
                 self.counts[kind] += found
@@ -136,7 +144,7 @@ class Collector:
         self.rows += int(np.count_nonzero(used))
         if rows.lost is not None:
             leave_out(LOST, rows.lost)
-        leave_out(WITHOUT_A_HOST, np.minimum(sources, targets) < 0)
+        leave_out(WITHOUT_A_HOST, (np.minimum(sources, targets) < 0) | relative)
         for kind, flags in rows.unwanted.items():
             leave_out(kind, flags & (sources != targets))
         pairs = np.stack((sources, targets), axis=1)

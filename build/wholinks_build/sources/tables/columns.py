@@ -47,6 +47,8 @@ class LinkColumns:
     """It has such a column, even if that is not read."""
     numbered: bool
     """The ends are numbers rather than names."""
+    url_ends: tuple[int, ...]
+    """The ends, 0 for the source and 1 for the target, that are mostly absolute URLs. Others there may be relative."""
     doubtful_header: bool
     """The first row was passed over for its looks alone."""
     joined: bool
@@ -89,7 +91,8 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
     marks = next((name for name in _LOST + _STATE if name in head.names), None)
     # A link that is lost today was there in the periods before.
     lost = None if options.keep_lost or options.split_by else marks
-    found = evidence_columns(head, ends, has_urls=not (table.columns or options.names))
+    has_urls = not (table.columns or options.names)
+    found = evidence_columns(head, ends, has_urls)
     if options.kinds and not found.knows_kinds:
         raise InputError(
             f"{head.label}: it does not say which kind each link is, so --kinds cannot choose among them. "
@@ -111,6 +114,7 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
         lost=lost,
         marks_lost=marks is not None,
         numbered=bool(sample) and all(map(is_number, sample)),
+        url_ends=tuple(end for end, at in enumerate(ends) if has_urls and head.holds_urls(at)),
         doubtful_header=bool(chosen and head.header and not head.is_known),
         joined=len(ends) == 2 and (advertools.LINKS in head.names or advertools.joins_links(head.column(ends[1]))),
         evidence=evidence,

@@ -38,7 +38,7 @@ def byte_set(members: bytes) -> NDArray[np.bool_]:
 
 _ALPHANUMERIC = byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
 _IN_LABEL = byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789_-")
-_ENDS_AUTHORITY = byte_set(b"/\\?#")
+ENDS_AUTHORITY = byte_set(b"/\\?#")
 _BLANK = byte_set(b" \t\r")
 
 
@@ -50,12 +50,16 @@ def host_in(cell: str) -> str | None:
     return None if text in _PLACEHOLDERS or text[:2] in ("N/", "n/") else host_of(text)
 
 
-def trimmed(cells: Cells, to_hosts: bool = False) -> Cells:
+def trimmed(cells: Cells) -> Cells:
+    return _cut_cells(cells, to_hosts=False)[0]
+
+
+def _cut_cells(cells: Cells, to_hosts: bool) -> tuple[Cells, int]:
     if cells.bare:
-        return cells
+        return cells, 0
     starts, stops = cells.starts.copy(), cells.stops.copy()
-    _cut(frozen(cells.data), cells.words, starts, stops, to_hosts)
-    return Cells(cells.data, starts, stops)
+    urls = _cut(frozen(cells.data), cells.words, starts, stops, to_hosts)
+    return Cells(cells.data, starts, stops), urls
 
 
 class Hosts:
@@ -72,8 +76,13 @@ class Hosts:
         return self._keys.size + (self._host_of_key.itemsize + self._kept.itemsize) * self._keys.count
 
     def number(self, cells: Cells) -> Numbers:
+        return self.number_and_count(cells)[0]
+
+    def number_and_count(self, cells: Cells) -> tuple[Numbers, int]:
+        """Also gives how many of the cells start with `http://` or `https://`."""
         known = self._keys.count
-        keys = self._add(trimmed(cells, to_hosts=True))
+        cut, urls = _cut_cells(cells, to_hosts=True)
+        keys = self._add(cut)
         new = self._keys.strings(known)
         odd = np.flatnonzero(~_are_names(frozen(new.data), new.starts, new.stops))
         if len(odd):
@@ -85,7 +94,7 @@ class Hosts:
             hosts[named] = self._add(Cells.of([name for name in names if name]))
             self._host_of_key[known + odd] = hosts
             self._any_odd = True
-        return self._host_of_key.take(keys) if self._any_odd else keys
+        return self._host_of_key.take(keys) if self._any_odd else keys, urls
 
     def keep(self, hosts: Numbers) -> None:
         """Only hosts that were kept are in `names`."""
@@ -100,6 +109,9 @@ class Hosts:
         text = np.empty(offsets[-1], np.uint8)
         reverse_labels(frozen(keys.data), keys.starts, lengths, text, offsets)
         return NameTable(text, offsets)
+
+    def texts(self, numbers: Numbers) -> list[str]:
+        return self._keys.chosen(numbers).texts()
 
     def _add(self, cells: Cells) -> Numbers:
         known = self._keys.count
@@ -134,7 +146,9 @@ def _plain_bytes(word: np.uint64) -> int:
 
 
 @kernel
-def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bool) -> None:
+def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bool) -> int:
+    """With `to_hosts`, returns how many cells start with `http://` or `https://`."""
+    urls = 0
     for row in range(len(starts)):
         start, stop = starts[row], stops[row]
         while start < stop and _BLANK[data[np.uint64(start)]]:
@@ -148,6 +162,7 @@ def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bo
                 scheme_length = 8
             elif (word & SEVEN_BYTES) == HTTP:
                 scheme_length = 7
+            urls += scheme_length > 0 and start + scheme_length <= stop
             name = end = min(stop, start + scheme_length)
             step = 8
             while step == 8 and end < stop:
@@ -155,16 +170,17 @@ def _cut(data: Bytes, words: Keys, starts: Offsets, stops: Offsets, to_hosts: bo
                 end += step
             if name < stop and end >= stop:
                 start = name
-            elif end > name + 1 and _ENDS_AUTHORITY[data[end]]:  # One letter may be the start of `n/a`.
+            elif end > name + 1 and ENDS_AUTHORITY[data[end]]:  # One letter may be the start of `n/a`.
                 start, stop = name, end
             elif stop > start + 1 and data[start] == _SLASH and _ALPHANUMERIC[data[start + 1]]:
                 stop = start
             else:
                 for at in range(start + 1, stop):
-                    if _ENDS_AUTHORITY[data[at]] and _ALPHANUMERIC[data[at - 1]]:
+                    if ENDS_AUTHORITY[data[at]] and _ALPHANUMERIC[data[at - 1]]:
                         stop = at + 1
                         break
         starts[row], stops[row] = start, stop
+    return urls
 
 
 @kernel

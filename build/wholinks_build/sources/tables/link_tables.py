@@ -178,7 +178,7 @@ class _LinkReader:
         header = [layout.header[at] for at in layout.wanted[:2]] if layout.header and columns.has_target else []
         lost = lost_rows(rows, columns.lost) if columns.lost else None
         dates = self._evidence.dates(cells)
-        links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns), dates=dates.values)
+        links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns), columns.url_ends, dates=dates.values)
         if columns.rating:
             links = replace(links, rated_by=columns.rating.ranking, ratings=self._ratings(cells[columns.rating.at]))
         if options.kinds or options.evidence:
