@@ -141,6 +141,24 @@ def test_lost_rows_kinds_and_ratings_are_of_their_periods(tmp_path):
     assert summary.count("Linkers are ranked by Ahrefs") == summary.count("marked lost count too") == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "linkers"),
+    [
+        ({"since": 2020, "until": 2020, "split_by": "year"}, "abc"),
+        ({"since": 2020, "until": 2020}, "abc"),
+        ({"until": 2020}, "abcd"),
+        ({"since": 2020}, "a"),
+    ],
+)
+def test_lost_rows_count_in_a_past_time(tmp_path, options, linkers):
+    rows = ["a.org,m.org,false,2019,2021", "b.org,m.org,true,2019,2021", "c.org,m.org,true,2019,2020-03"]
+    rows += ["d.org,m.org,true,2018,2019", "e.org,m.org,true,2021,2022"]
+    export = table(tmp_path / "export.csv", *rows, header="source,target,lost,first seen,last seen")
+    summary = build(export, tmp_path / "site", **options)
+    assert list(short(links_by_release(tmp_path / "site")).values()) == [[f"{linker}m" for linker in linkers]]
+    assert ("marked lost count too" in summary) == ("until" in options)
+
+
 YEARS = ["a.org,b.org,2018", "c.org,d.org,2019", "a.org,b.org,2020", "c.org,b.org,2020", "e.org,d.org,2020"]
 
 

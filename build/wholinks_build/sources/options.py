@@ -34,6 +34,11 @@ class SourceOptions:
         return bool(self.columns or self.target or self.keep_lost or self.kinds)
 
     @property
+    def looks_back(self) -> bool:
+        """Whether the graph is of some past time, when a link that is lost today was still there."""
+        return bool(self.split_by or self.until)
+
+    @property
     def date_option(self) -> str | None:
         """One that needs every row's date, if any is given."""
         given = {"--split-by": self.split_by, "--since": self.since, "--until": self.until}

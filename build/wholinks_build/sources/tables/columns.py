@@ -89,8 +89,7 @@ def link_columns(table: Table, options: SourceOptions) -> LinkColumns | None:
     if not options.columns and _is_undirected(head):
         raise head.refusal("its edges are undirected, so it does not say who links to whom")
     marks = next((name for name in _LOST + _STATE if name in head.names), None)
-    # A link that is lost today was there in the periods before.
-    lost = None if options.keep_lost or options.split_by else marks
+    lost = None if options.keep_lost or options.looks_back else marks
     has_urls = not (table.columns or options.names)
     found = evidence_columns(head, ends, has_urls)
     if options.kinds and not found.knows_kinds:

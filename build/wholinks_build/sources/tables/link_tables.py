@@ -127,8 +127,8 @@ class _Reader:
         self.dated_tables.append(list(dates.values()))
         if self.options.date_option:
             self._note(f"Dates are read from {' and '.join(map(columns.name, dated))}.")
-        if self.options.split_by and columns.marks_lost:
-            self._note("Rows that are marked lost count too, in the periods in which they were seen.")
+        if self.options.looks_back and columns.marks_lost:
+            self._note("Rows that are marked lost count too, for the time in which they were seen.")
         reader = _LinkReader(columns, self.options, names, dates)
         for batch in table.batches(columns.layout):
             yield partial(reader.links, batch)
