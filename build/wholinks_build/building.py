@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from wholinks_build.job import Location, as_texts, start_job
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.assembly import install_site
 from wholinks_build.output.folder import SiteFolder
-from wholinks_build.output.history import Asked, merge_releases
+from wholinks_build.output.history import Asked, evidence_is_gone, merge_releases
 from wholinks_build.output.profiles import profile_named
 from wholinks_build.output.releases import ReleaseWriter, read_evidence, read_release
 from wholinks_build.output.settings import blank_manifest, require_drop_list, settings_for, settings_of, templates_for
@@ -39,7 +40,8 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
         )
     with locked(output):
         require_room_for_index(output)
-        if _is_withholding_index(output):
+        was_withholding, had_evidence = _earlier_index(output)
+        if was_withholding:
             require_drop_list(output, settings.drop, settings.no_drop)
         with start_job(sources, output, settings) as job:
             if site := job.sources.lone_site:
@@ -57,6 +59,8 @@ def build_index(sources: Location | Sequence[Location], output: Location, **opti
             index = job.stages.run("finished", partial(with_evidence, index, evidence, job.workers))
             install_index(index.folder, output)
             notes = [*shaping.notes, *job.evidence_notes(index.has_evidence)]
+            if had_evidence and not index.has_evidence:
+                notes.append(evidence_is_gone(str(output)))
             notes += shaping.withheld.notes() if shaping.withheld else ()
             return Summary.of_index(output, index, notes, shaping.among_neighbours)
 
@@ -109,8 +113,10 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             return Summary.of_site(output, history, fresh[0], notes + templates.notes(), job.shaping.among_neighbours)
 
 
-def _is_withholding_index(folder: Path) -> bool:
-    try:
-        return is_index(folder) and IndexFiles.open(folder).facts["provenance"].get("withholds", False)
-    except DataError:
-        return False  # Building it again is how a damaged index is mended.
+def _earlier_index(folder: Path) -> tuple[bool, bool]:
+    """Whether the folder holds an index that withholds hosts, and whether one with evidence."""
+    with suppress(DataError):  # Building it again is how a damaged index is mended.
+        if is_index(folder):
+            index = IndexFiles.open(folder)
+            return index.facts["provenance"].get("withholds", False), index.has_evidence
+    return False, False

@@ -1,5 +1,7 @@
 """Evidence through every kind of build, and what must not be left of it."""
 
+import re
+
 import pytest
 import zstandard
 
@@ -97,9 +99,11 @@ def test_it_is_never_remembered(tmp_path, source):
     for built in (site, tmp_path / "index"):
         assert "unless you give --evidence" in str(build_site(built, copy := tmp_path / f"{built.name}-copy"))
         assert data_of(copy) == data_of(tmp_path / "plain")
-    assert "keeps its evidence" in str(build_site(site, site))
+    summary = str(build_site(site, site))
+    assert ("keeps its evidence" in summary, "is gone" in summary) == (True, False)
     assert b"words 1" in all_text(site)
-    build_site(source, site)
+    assert re.search("The evidence of backlinks is gone.* --evidence to keep it", str(build_site(source, site)))
+    assert ["index is gone" in str(build_index(source, tmp_path / "index")) for _ in range(2)] == [True, False]
     assert b"words 1" not in all_text(site)
     graph, host = wholinks.open(site), next(iter(BACKLINKS)).target
     asked = {"backlinks": {}, "anchors": {}, "targets": {}, "in": {"follow": True}, "out": {"order": "count"}}

@@ -15,6 +15,7 @@ from support import inspection
 from support.graphs import files_in, neighbours, run, site_of
 from support.servers import free_ports, serve
 from wholinks.errors import DataError, InputError
+from wholinks_build import build_site
 from wholinks_build.hosting.bucket import Bucket
 from wholinks_build.hosting.publish import publish
 from wholinks_build.hosting.verify import verify
@@ -205,6 +206,15 @@ def test_dates_and_namesakes_count_in_a_bucket_as_in_a_folder(storage, tmp_path)
     ]
     send(site_of(other_links(5), tmp_path / "5", release="links"), storage)
     assert list(inspection.releases_of(storage.public).values()) == list(map(other_links, (2, 5, 4)))
+
+
+def test_evidence_that_a_publish_replaces_is_said_to_be_gone(storage, tmp_path):
+    (source := tmp_path / "export.csv").write_text("source,target,anchor\nhttps://a.org/x,https://b.org/,words\n")
+    said = []
+    for evidence in (True, False):
+        build_site(source, site := tmp_path / f"job-{evidence}", evidence=evidence)
+        said.append("The evidence of export is gone" in str(send(site, storage)))
+    assert said == [False, True]
 
 
 def test_list_filters_are_refused(storage, tmp_path):

@@ -9,8 +9,9 @@ from typing import Literal
 
 from wholinks.errors import InputError, quoted
 from wholinks.format.dates import common_crawl_date, is_later, release_date
-from wholinks.format.manifest import Release
+from wholinks.format.manifest import Release, has_evidence
 from wholinks.provenance import Provenance
+from wholinks.wording import listed
 from wholinks_build.derive.withheld import BLANK, Withheld
 
 Change = Literal["added", "replaced", "kept"]
@@ -37,10 +38,12 @@ class History:
     """New releases that `keep` left no room for."""
     numbered: dict[str, str] = field(default_factory=dict)
     """For each new release that had to take another name, the name that it came with."""
+    lost_evidence: list[str] = field(default_factory=list)
+    """Releases that had evidence, and were replaced by one that has none."""
 
     def remove(self, release: Release) -> None:
         self.releases.remove(release)
-        for names in (self.added, self.replaced, self.kept):
+        for names in (self.added, self.replaced, self.kept, self.lost_evidence):
             names[:] = [name for name in names if name != release["name"]]
         self.removed.append(release["name"])
 
@@ -57,6 +60,8 @@ class History:
             for change, names in changes.items()
             if names
         ]
+        if self.lost_evidence:
+            lines.append(evidence_is_gone(listed(self.lost_evidence)))
         for name, wanted in self.numbered.items():
             if any(release["name"] == name and _is_period(release) for release in self.releases):
                 lines.append(
@@ -71,12 +76,17 @@ class History:
         return lines
 
 
+def evidence_is_gone(replaced: str) -> str:
+    return f"The evidence of {replaced} is gone, as what replaces it has none. Build with --evidence to keep it."
+
+
 @dataclass
 class _Entry:
     release: Release
     change: Change
     came_as: str | None = None
     """The name that it has among the new releases."""
+    lost_evidence: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,6 +110,7 @@ def merge_releases(
         for release in fresh:
             placed = any(entry.came_as == release["name"] for entry in entries)
             if not placed and (entry := find(entries, release, asked)):
+                entry.lost_evidence = has_evidence(entry.release) and not has_evidence(release)
                 entry.release = _replacement(entry.release, release)
                 entry.change, entry.came_as = "replaced", release["name"]
     _add_the_rest(entries, fresh, asked)
@@ -113,6 +124,8 @@ def merge_releases(
         name = entry.release["name"]
         history.releases.append(entry.release)
         getattr(history, entry.change).append(name)
+        if entry.lost_evidence:
+            history.lost_evidence.append(name)
         if entry in numbered:
             history.numbered[name] = _family(name)
     for entry in entries[room:]:
