@@ -53,7 +53,8 @@ def test_each_sample_gives_its_links(read, inputs, name):
     found = read(inputs / "mend" / name)
     assert (found.links, found.hosts) == (RIGHT[name], {host for link in RIGHT[name] for host in link})
     assert mended(found) == MENDED.get(name, 0)
-    assert found.left_out.get("without a host", 0) == (name == "stray-comma.gdf")
+    assert "without a host" not in found.left_out
+    assert found.left_out.get("with too many cells", 0) == (name == "stray-comma.gdf")
 
 
 @pytest.mark.parametrize("target", [None, "example.com"])

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import random
+import re
 
 import openpyxl
 import pyarrow as pa
@@ -184,6 +185,15 @@ def test_ids(read, tmp_path):
     names.write_text("1 a.org\n2 b.org\n1 c.org\n")
     with pytest.raises(InputError, match="line 3: the id '1' has another name"):
         read(snap, names=names)
+
+
+def test_a_gdf_line_that_cannot_be_read_is_named_with_its_cause(read):
+    nodes = "nodedef>name,label\n1,a.org\n2,b.org\n3,Foo, c.org\n4,\n5,Bar, d.org\n"
+    found = read(nodes + "edgedef>node1,node2\n1,2\n1,3\n4,2\n2,1,x\n")
+    assert (found.links, found.left_out) == (AB, {"without a host": 2, "with too many cells": 1})
+    assert "line 11" in found.raw.left_out["with too many cells"].example
+    assert re.search(r"with their edges, as .* too many cells: 2, such as .*links.txt, line 4\.", found.notes)
+    assert re.search(r"with their edges, as their name is empty: 1, such as .*links.txt, line 5\.", found.notes)
 
 
 def test_every_row_is_accounted_for(read):

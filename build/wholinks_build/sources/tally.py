@@ -2,6 +2,7 @@
 
 WITHIN_ONE_HOST = "within one host"
 WITHOUT_A_HOST = "without a host"
+TOO_WIDE = "with too many cells"
 LOST = "lost"
 REPEATED = "repeated"
 OTHER_KINDS = "of another kind than --kinds"

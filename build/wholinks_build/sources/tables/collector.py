@@ -28,6 +28,7 @@ from wholinks_build.sources.tally import (
     NO_DATE,
     OTHER_KINDS,
     REPEATED,
+    TOO_WIDE,
     UNKNOWN_KIND,
     WITHIN_ONE_HOST,
     WITHOUT_A_HOST,
@@ -66,6 +67,7 @@ class LinkRows:
     ratings: Values | None = None
     dates: tuple[Values, Values] | None = None
     """Each row's first and last."""
+    too_wide: Flags | None = None
 
 
 class _Example(NamedTuple):
@@ -142,6 +144,8 @@ class Collector:
             if min(source, target) >= 0:
                 used = (sources != source) | (targets != target)
         self.rows += int(np.count_nonzero(used))
+        if rows.too_wide is not None:
+            leave_out(TOO_WIDE, rows.too_wide)
         if rows.lost is not None:
             leave_out(LOST, rows.lost)
         leave_out(WITHOUT_A_HOST, (np.minimum(sources, targets) < 0) | relative)
@@ -284,7 +288,7 @@ def account(collectors: list[Collector], graph: RawGraph) -> None:
 
     graph.rows += sum(each.rows for each in collectors)
     graph.repeat_example = example(REPEATED)
-    for kind in (WITHIN_ONE_HOST, LOST, WITHOUT_A_HOST, OTHER_KINDS, UNKNOWN_KIND, NO_DATE):
+    for kind in (WITHIN_ONE_HOST, LOST, TOO_WIDE, WITHOUT_A_HOST, OTHER_KINDS, UNKNOWN_KIND, NO_DATE):
         if found := sum(each.counts[kind] for each in collectors):
             graph.left_out[kind] = LeftOut(found, example(kind))
     first_links: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """Reads link lists of every format into a raw graph."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,7 @@ from wholinks_build.sources.tables.dates import DateColumn, DateColumns
 from wholinks_build.sources.tables.evidence_columns import DATE_ROLES, KIND_ROLES
 from wholinks_build.sources.tables.evidence_rows import EvidenceReader
 from wholinks_build.sources.tables.head import NoColumnsError
+from wholinks_build.sources.tables.hosts import trimmed
 from wholinks_build.sources.tables.ids import IdNames, as_ids
 from wholinks_build.sources.tables.lookup import Lookup
 from wholinks_build.sources.tables.lost import lost_rows
@@ -34,6 +36,9 @@ from wholinks_build.work.progress import progress
 from wholinks_build.work.workers import Workers
 
 LinkBatch = Callable[[], LinkRows]
+
+_UNQUOTED_COMMA = "a comma without quotes gives their line too many cells"
+_EMPTY_NAME = "their name is empty"
 
 
 def read_lists(
@@ -83,6 +88,7 @@ class _Reader:
             if not any(len(rows.columns[0]) for rows in nodes):
                 raise InputError(f"{self.options.names}: it holds no ids and names.")
             names = IdNames(str(self.options.names), nodes)
+            self.notes.extend(_nameless(nodes))
             yield from _declared(nodes)
         for member in members:
             yield from self._member(member, names)
@@ -115,6 +121,7 @@ class _Reader:
             yield from _declared(nodes)
             if len(set(node_columns(table.nodes, must_be_hosts=True).wanted)) == 2:
                 names = IdNames("its nodes", nodes)
+                self.notes.extend(_nameless(nodes))
         if columns.numbered and not names:
             self._note("The links are between numbers, which stand as the hosts' names. --names FILE gives them names.")
         if columns.doubtful_header:
@@ -158,6 +165,22 @@ def _declared(nodes: list[Rows]) -> Iterator[LinkBatch]:
     return (partial(LinkRows, rows.columns[1], None, rows.place) for rows in nodes)
 
 
+def _nameless(nodes: list[Rows]) -> Iterator[str]:
+    """An edge of such a node shows only an empty name, and its own line."""
+    counts: Counter[str] = Counter()
+    places: dict[str, str] = {}
+    for rows in nodes:
+        labels = trimmed(rows.columns[1])
+        is_empty = labels.starts == labels.stops
+        too_wide = np.zeros_like(is_empty) if rows.too_wide is None else rows.too_wide
+        for cause, flags in ((_UNQUOTED_COMMA, too_wide), (_EMPTY_NAME, is_empty & ~too_wide)):
+            counts[cause] += int(np.count_nonzero(flags))
+            if cause not in places and flags.any():
+                places[cause] = rows.place(int(flags.argmax()))
+    for cause, place in places.items():
+        yield f"Nodes left out with their edges, as {cause}: {counts[cause]:,}, such as {place}."
+
+
 class _LinkReader:
     """Of one table, for any thread."""
 
@@ -179,6 +202,7 @@ class _LinkReader:
         lost = lost_rows(rows, columns.lost) if columns.lost else None
         dates = self._evidence.dates(cells)
         links = LinkRows(ends[0], ends[1], rows.place, lost, header, str(columns), columns.url_ends, dates=dates.values)
+        links = replace(links, too_wide=rows.too_wide)
         if columns.rating:
             links = replace(links, rated_by=columns.rating.ranking, ratings=self._ratings(cells[columns.rating.at]))
         if options.kinds or options.evidence:

@@ -6,6 +6,7 @@ A quote at the start of a cell, or after spaces there, opens it. The next quote 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wholinks.errors import InputError
 from wholinks_build.sources.tables.bits import places_of
@@ -55,6 +56,7 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
     """Without `quoting`, a quote is only a character.
 
     With `lenient`, a row with too many cells is no error. It keeps its first wanted cell, and so gives no link.
+    `Rows.too_wide` marks it.
     """
     data = np.concatenate([np.frombuffer(part, np.uint8) for part in (block.text, PADDING)])
     separators = places_of(data, _separators(delimiter))
@@ -66,7 +68,8 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
     )
     row_starts = np.empty(block.line_count, np.int64)
     starts, stops = np.empty((2, len(layout.wanted), block.line_count), np.int64)
-    count, fault, width = _split(data, separators, quotes, dialect, np.array(layout.wanted), row_starts, starts, stops)
+    wanted, emptied = np.array(layout.wanted), np.zeros(block.line_count, np.bool_)
+    count, fault, width = _split(data, separators, quotes, dialect, wanted, row_starts, starts, stops, emptied)
 
     def place(row: int) -> str:
         return block.place(block.text.count(b"\n", 0, row_starts[row]))
@@ -79,7 +82,8 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
             "be told. Put quotes around a cell that holds the separator."
         )
     bare = not any(sign.encode() in block.text for sign in "/\r " if sign != delimiter)
-    return Rows([Cells(data, starts[at, :count], stops[at, :count], bare) for at in range(len(starts))], place)
+    columns = [Cells(data, starts[at, :count], stops[at, :count], bare) for at in range(len(starts))]
+    return Rows(columns, place, emptied[:count] if lenient else None)
 
 
 def unquote(rows: Rows, layout: Layout) -> None:
@@ -107,6 +111,7 @@ def _split(
     row_starts: Offsets,
     starts: Offsets,
     stops: Offsets,
+    emptied: NDArray[np.bool_],
 ) -> tuple[int, int, int]:
     """Returns the number of good rows, and the fault and the width of the row after them.
 
@@ -186,6 +191,8 @@ def _split(
             continue
         if dialect.refuses_wider_rows and filled_width > dialect.width:
             return rows, _TOO_WIDE, width
+        if is_emptied:
+            emptied[rows] = True
         rows += 1
     return rows, _NO_FAULT, 0
 

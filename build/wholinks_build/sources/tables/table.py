@@ -72,6 +72,8 @@ class Rows:
     columns: list[Cells]
     place: Callable[[int], str]
     """A row's file and line, for messages. It may be slow."""
+    too_wide: NDArray[np.bool_] | None = None
+    """Where a row with too many cells is no error. All its columns but the first are then empty."""
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]], wanted: Sequence[int], place: Callable[[int], str]) -> Rows:
