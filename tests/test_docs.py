@@ -94,6 +94,11 @@ def test_the_output_shown_for_the_examples_is_real(tmp_path, page):
     run_examples(page, tmp_path)
 
 
+def test_the_summary_shown_for_a_source_is_real(tmp_path):
+    shutil.copy(ROOT / "docs/examples/links.tsv", tmp_path)
+    check_transcripts("docs/sources.md", tmp_path)
+
+
 @pytest.mark.real_data
 @pytest.mark.parametrize("page", ["docs/evidence.md", "docs/history.md", "docs/map.md"])
 def test_the_output_shown_for_real_data_is_real(tmp_path, real_data, page):
