@@ -84,4 +84,4 @@ def rows_read(raw: RawGraph, used: int) -> list[str]:
         for name, kind in kinds.items()
         if kind.count
     ]
-    return ([f"Read {raw.rows:,} rows:", *lines] if raw.rows else []) + raw.notes
+    return ([f"Read {counted(raw.rows, 'row')}:", *lines] if raw.rows else []) + raw.notes

@@ -157,7 +157,7 @@ FAULTS = {
         lambda r: (p := one(r, "*.stats")).write_text(re.sub(r"(maxindegree=\d+)\d", r"\1", p.read_text())),
         "maxindegree.*give more",
     ),
-    "link in two parts": (repeat_a_link, "1 links are repeated"),
+    "link in two parts": (repeat_a_link, "repeat 1 link,"),
     "other stats": (
         lambda r: (p := one(r, "*.stats")).write_text(p.read_text().replace("dangling=", "dangling=1")),
         "dangling",

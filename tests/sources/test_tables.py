@@ -14,6 +14,7 @@ from pyarrow import parquet
 
 from wholinks.errors import InputError
 from wholinks_build.sources.tables import text as text_module
+from wholinks_build.summary import rows_read
 
 AB = {("a.org", "b.org")}
 TWO = AB | {("c.org", "d.org")}
@@ -194,6 +195,10 @@ def test_a_gdf_line_that_cannot_be_read_is_named_with_its_cause(read):
     assert "line 11" in found.raw.left_out["with too many cells"].example
     assert re.search(r"with their edges, as .* too many cells: 2, such as .*links.txt, line 4\.", found.notes)
     assert re.search(r"with their edges, as their name is empty: 1, such as .*links.txt, line 5\.", found.notes)
+
+
+def test_one_row_is_counted_in_the_singular(read):
+    assert rows_read(read("a.org,b.org\n").raw, used=1)[0] == "Read 1 row:"
 
 
 def test_every_row_is_accounted_for(read):

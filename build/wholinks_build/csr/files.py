@@ -13,6 +13,7 @@ from wholinks.errors import DataError, InputError
 from wholinks.format.layout import Direction
 from wholinks.provenance import Cut, Level, Provenance
 from wholinks.rankings import Ranking
+from wholinks.wording import counted
 from wholinks_build.csr.evidence_files import EVIDENCE_FILES, RECORDS
 from wholinks_build.csr.name_table import NameTable
 from wholinks_build.work.arrays import Bytes, Ids, Offsets, mapped, spans
@@ -122,7 +123,8 @@ class IndexFiles:
                 raise DataError(f"{folder / name}: {error.strerror}. The index is damaged; build it again.") from None
             if len(data) != (size := count * np.dtype(dtype).itemsize):
                 raise DataError(
-                    f"{folder / name} has {len(data):,} bytes, not {size:,}. The index is damaged; build it again."
+                    f"{folder / name} has {counted(len(data), 'byte')}, not {size:,}. "
+                    "The index is damaged; build it again."
                 )
             return np.asarray(data.view(dtype))
 

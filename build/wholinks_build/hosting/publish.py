@@ -15,6 +15,7 @@ from wholinks.errors import DataError, InputError
 from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest, parse_manifest, takes_down, withholds
 from wholinks.info import size_text
+from wholinks.wording import counted
 from wholinks_build.derive.withheld import Withheld
 from wholinks_build.hosting.bucket import CONNECTIONS, Bucket, OvertakenError
 from wholinks_build.hosting.content_types import CONTENT_TYPES
@@ -45,9 +46,9 @@ class Published:
     notes: list[str]
 
     def __str__(self) -> str:
-        size = size_text(sum(self.uploaded.values()))
+        files, size = counted(len(self.uploaded), "file"), size_text(sum(self.uploaded.values()))
         sent, gone = ("Would upload", "delete") if self.dry_run else ("Uploaded", "deleted")
-        done = f"{sent} {len(self.uploaded):,} files ({size}) to {self.url}, and {gone} {len(self.deleted):,}."
+        done = f"{sent} {files} ({size}) to {self.url}, and {gone} {len(self.deleted):,}."
         return "\n".join([*self.notes, done, *(f"  {line}" for line in self.history.lines())])
 
 

@@ -16,6 +16,7 @@ from wholinks.format.layout import LEDGER, MANIFEST
 from wholinks.format.manifest import Manifest, data_files, dump_manifest
 from wholinks.info import size_text
 from wholinks.reader import SiteReader
+from wholinks.wording import counted
 from wholinks_build.hosting.evidence import check_evidence
 from wholinks_build.hosting.findings import Report
 from wholinks_build.hosting.probing import judge_host
@@ -71,7 +72,7 @@ def _check_files(graph: SiteReader, report: Report, has_pages: bool) -> None:
             checksums |= listed.checksums
             if place.members is None and (unsummed := listed.current - checksums.keys()):
                 report.warning(
-                    f"{len(unsummed):,} files have no checksum in {LEDGER}, such as {min(unsummed)}.",
+                    f"{LEDGER} has no checksum for {counted(len(unsummed), 'file')}, such as {min(unsummed)}.",
                     "Verify the ZIP that they came from, or build the site again.",
                 )
         except DataError as error:
@@ -84,7 +85,7 @@ def _check_files(graph: SiteReader, report: Report, has_pages: bool) -> None:
         if content is None:
             return 0, "is missing"
         if name in data and len(content) != data[name].size:
-            return len(content), f"has {len(content):,} bytes and should have {data[name].size:,}"
+            return len(content), f"has {counted(len(content), 'byte')} and should have {data[name].size:,}"
         if crc32(content) != checksums[name]:
             return len(content), "fails its checksum: it is damaged or edited"
         return len(content), None
@@ -96,7 +97,7 @@ def _check_files(graph: SiteReader, report: Report, has_pages: bool) -> None:
             bar.update()
             if fault:
                 report.error(f"{place.describe(name)} {fault}.", _FIX)
-    report.checked = f"{len(checksums):,} files, {size_text(total)}"
+    report.checked = f"{counted(len(checksums), 'file')}, {size_text(total)}"
 
 
 def _check_zip(place: Place, report: Report) -> None:
@@ -113,7 +114,7 @@ def _check_zip(place: Place, report: Report) -> None:
                 if header != [b"PK\3\4", member.flag_bits, member.compress_type, member.CRC]:
                     report.error(f"The header of {quoted(member.filename)} in {place.base} is damaged.", _FIX)
                 places[member.filename] = (file.tell() + name_size + extra_size, member.file_size)
-            report.checked = f"{len(places):,} files, {size_text(os.path.getsize(place.base))}"
+            report.checked = f"{counted(len(places), 'file')}, {size_text(os.path.getsize(place.base))}"
     except Exception as error:  # zipfile raises a dozen kinds for damage.
         report.error(f"{place.base} is damaged: {quoted(error)}.", _FIX)
         return

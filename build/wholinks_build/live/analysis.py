@@ -15,6 +15,7 @@ lazy from scipy.sparse import csr_array
 
 from wholinks.errors import InputError
 from wholinks.format.layout import Direction
+from wholinks.wording import counted
 from wholinks_build import ranking
 from wholinks_build.csr.files import Csr
 from wholinks_build.live.hosts import Host, Hosts
@@ -82,7 +83,9 @@ class Analysis(Questions):
                     return following.view(np.int64)
                 counts, following = following, counts
                 if counts.max() >= _EXACT_COUNTS:
-                    raise InputError(f"Counts of walks are exact below 2**53, which here allows {step} steps.")
+                    raise InputError(
+                        f"Counts of walks are exact below 2**53, which here allows {counted(step, 'step')}."
+                    )
             whole_numbers = following.view(np.int64)
             whole_numbers[:] = counts
             return whole_numbers
@@ -114,7 +117,8 @@ class Analysis(Questions):
             return self.names_of(self._state.files.order[:count])
         values = np.asarray(scores)
         if values.shape != (self.host_count,):
-            raise InputError(f"There are {values.size:,} scores for {self.host_count:,} hosts. Compute them again.")
+            given = f"{counted(values.size, 'score')} for {counted(self.host_count, 'host')}"
+            raise InputError(f"Got {given}. Compute them again.")
         if not (count := min(count, len(values))):
             return []
         best = np.flatnonzero(values >= np.partition(values, -count)[-count])

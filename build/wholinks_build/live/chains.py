@@ -13,6 +13,7 @@ import numpy as np
 
 from wholinks.errors import InputError
 from wholinks.format.layout import Direction
+from wholinks.wording import counted
 from wholinks_build.live.batches import Flags, pack, run_starts
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets
 from wholinks_build.work.kernel import kernel
@@ -37,7 +38,7 @@ class Chains:
     def require_room(self, changes: int) -> None:
         if self.count + changes > self.capacity:
             raise InputError(
-                f"An index holds at most {self.capacity:,} unsaved changes. "
+                f"An index holds at most {counted(self.capacity, 'unsaved change')}. "
                 "Call compact() first, or open it with a larger max_changes."
             )
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from wholinks.errors import InputError
+from wholinks.wording import counted
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.live.analysis import Analysis
 from wholinks_build.live.chains import ADDED, REMOVED
@@ -147,8 +148,8 @@ class Index(Analysis):
     def __repr__(self) -> str:
         if self._open_state is None:
             return f"<Index {self.folder}, closed>"
-        stored = f"{self.facts['hosts']:,} hosts, {self.facts['links']:,} links"
-        return f"<Index {self.folder}: {stored}, {self.unsaved_changes:,} unsaved changes>"
+        stored = f"{counted(self.facts['hosts'], 'host')}, {counted(self.facts['links'], 'link')}"
+        return f"<Index {self.folder}: {stored}, {counted(self.unsaved_changes, 'unsaved change')}>"
 
     def _start_from(self, files: IndexFiles) -> None:
         self._open_state = State.of(files, self._max_changes)

@@ -10,6 +10,7 @@ from wholinks.errors import InputError
 from wholinks.format.layout import Direction
 from wholinks.names import range_under, reverse
 from wholinks.typed import require_host
+from wholinks.wording import counted
 from wholinks_build.csr.files import Facts, IndexFiles
 from wholinks_build.live import neighbourhood
 from wholinks_build.live.batches import Flags, Lists, among
@@ -165,5 +166,6 @@ class Questions:
 
 def paired(sources: Ids, targets: Ids) -> tuple[Ids, Ids]:
     if len(sources) != len(targets):
-        raise InputError(f"There are {len(sources):,} sources and {len(targets):,} targets. Give as many of each.")
+        given = f"{counted(len(sources), 'source')} and {counted(len(targets), 'target')}"
+        raise InputError(f"There are {given}. Give as many of each.")
     return sources, targets

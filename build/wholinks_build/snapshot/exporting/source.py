@@ -9,6 +9,7 @@ import numpy as np
 
 from wholinks.graph.graph import Graph
 from wholinks.reader import SiteReader
+from wholinks.wording import counted
 from wholinks_build.sources.built.cards import Cards, every_card
 from wholinks_build.sources.built.fields import Lines
 from wholinks_build.sources.built.links import Batch, Links, every_batch
@@ -63,7 +64,8 @@ class Source:
         if not (cut := graph.cut):
             return []
         return [
-            f"The site is a cut (--{cut['kind']}) of a graph of {cut['hosts']:,} {graph.level}s and "
-            f"{cut['links']:,} links. The export has only what the site kept, and any ranks and degrees in it are "
+            f"The site is a cut (--{cut['kind']}) of a graph of {counted(cut['hosts'], graph.level)} and "
+            f"{counted(cut['links'], 'link')}. The export has only what the site kept, "
+            "and any ranks and degrees in it are "
             "those of the whole graph."
         ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from wholinks.errors import InputError, quoted
 from wholinks.provenance import Provenance, SourceFile
+from wholinks.wording import counted
 from wholinks_build.sources.commoncrawl.naming import Flaws, Named
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles
 from wholinks_build.sources.commoncrawl.text import Published
@@ -32,7 +33,8 @@ def check_arcs(files: ReleaseFiles[Published], lines: list[int]) -> None:
     if claims.get("arcs", sum(lines)) != sum(lines):
         shortest = files.edges[lines.index(min(lines))]
         raise InputError(
-            f"{files.stats} counts {claims['arcs']:,} arcs, but the {len(lines)} edge parts hold {sum(lines):,}. "
+            f"{files.stats} counts {claims['arcs']:,} arcs, "
+            f"but there are {sum(lines):,} in {counted(len(lines), 'edge part')}. "
             f"A part is missing, cut or of another release. "
             f"The last is {files.edges[-1].name}; the shortest is {shortest.name}, with {min(lines):,}."
         )
@@ -50,7 +52,7 @@ def check_degrees(files: ReleaseFiles[Published], lost_links: int, figures: Call
                 )
     elif claims.get("loops") == 0:
         raise InputError(
-            f"{lost_links:,} links are repeated among the edge parts, "
+            f"The edge parts repeat {counted(lost_links, 'link')}, "
             f"which {files.stats} does not allow. A part is there twice."
         )
 
@@ -78,6 +80,6 @@ def notes_on(files: ReleaseFiles[Published], vertices: Sequence[Named], flaws: F
     if not files.listed and not files.stats:
         notes.append(
             f"The release came without its list of parts and its stats, "
-            f"so nothing shows that its {len(files.edges)} edge parts are all."
+            f"so a missing last edge part would go unnoticed. It has {counted(len(files.edges), 'edge part')}."
         )
     return notes

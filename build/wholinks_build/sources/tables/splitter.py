@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholinks.errors import InputError
+from wholinks.wording import counted
 from wholinks_build.sources.tables.bits import places_of
 from wholinks_build.sources.tables.table import PADDING, Cells, Layout, Rows
 from wholinks_build.sources.tables.text import NEWLINE, Block
@@ -78,8 +79,8 @@ def split(block: Block, delimiter: str, layout: Layout, quoting: bool, lenient: 
         raise QuoteError(place(count))
     if fault == _TOO_WIDE:
         raise InputError(
-            f"{place(count)}: the row has {width} cells and the table has {layout.width} columns, so its link cannot "
-            "be told. Put quotes around a cell that holds the separator."
+            f"{place(count)}: the row has {width} cells and the table has {counted(layout.width, 'column')}, "
+            "so its link cannot be told. Put quotes around a cell that holds the separator."
         )
     bare = not any(sign.encode() in block.text for sign in "/\r " if sign != delimiter)
     columns = [Cells(data, starts[at, :count], stops[at, :count], bare) for at in range(len(starts))]
