@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import random
+import re
 
 import openpyxl
 import pyarrow as pa
@@ -13,6 +14,7 @@ from pyarrow import parquet
 
 from wholinks.errors import InputError
 from wholinks_build.sources.tables import text as text_module
+from wholinks_build.summary import rows_read
 
 AB = {("a.org", "b.org")}
 TWO = AB | {("c.org", "d.org")}
@@ -138,6 +140,41 @@ def test_single_labels_are_hosts_even_in_the_first_rows(read):
     assert read("a\tb\nc\td\na.org\tb.org\n").links == AB | {("a", "b"), ("c", "d")}
 
 
+RELATIVE = ["page.html", "about", "img/logo.png", "blog", "Index.PHP?to=http://x.org", " café.html", "'wiki'", "7"]
+PLAIN_HOSTS = {
+    "example.com/page": "example.com",
+    "Shop.example": "shop.example",
+    "пример.рф": "xn--e1afmkfd.xn--p1ai",
+    "gov.ck": "gov.ck",
+    "www.old.yu": "www.old.yu",
+    "192.0.2.7/a": "192.0.2.7",
+    "2001:db8::1": "[2001:db8::1]",
+    "localhost": "localhost",
+    "nas:8080/a": "nas",
+    "http://wiki/": "wiki",
+    " 'FTP://files/a'": "files",
+    "//cdn/a.js": "cdn",
+}
+
+
+@pytest.mark.parametrize("header", ["source,target", "target,source"])
+def test_among_urls_a_relative_link_names_no_host(read, monkeypatch, header):
+    monkeypatch.setattr(text_module, "BLOCK", 256)
+    monkeypatch.setattr("wholinks_build.sources.tables.sniffing.HEAD_ROWS", 8)
+    hosts = {f"https://b.org/{number}": "b.org" for number in range(30)} | PLAIN_HOSTS
+    rows = [f"intranet,{cell}" for cell in [*hosts, *RELATIVE, *RELATIVE]]
+    found = read("\n".join([header, *rows, header, "about,about"]), columns=("source", "target"))
+    step = 1 if header == "source,target" else -1
+    assert found.links == {("intranet", host)[::step] for host in hosts.values()}
+    assert found.hosts == {"intranet", *hosts.values()}
+    assert found.left_out == {"without a host": 2 * len(RELATIVE) + 1}
+
+
+def test_a_few_urls_leave_bare_names_as_they_are(read):
+    found = read("source,target\na.org,wiki\na.org,http://b.org/\na.org,c.lan\n", columns=("source", "target"))
+    assert found.links == AB | {("a.org", "wiki"), ("a.org", "c.lan")}
+
+
 def test_ids(read, tmp_path):
     snap = "# Nodes: 2\n# FromNodeId\tToNodeId\n1.0\t2\n"
     assert read(snap).links == {("1", "2")}
@@ -149,6 +186,19 @@ def test_ids(read, tmp_path):
     names.write_text("1 a.org\n2 b.org\n1 c.org\n")
     with pytest.raises(InputError, match="line 3: the id '1' has another name"):
         read(snap, names=names)
+
+
+def test_a_gdf_line_that_cannot_be_read_is_named_with_its_cause(read):
+    nodes = "nodedef>name,label\n1,a.org\n2,b.org\n3,Foo, c.org\n4,\n5,Bar, d.org\n"
+    found = read(nodes + "edgedef>node1,node2\n1,2\n1,3\n4,2\n2,1,x\n")
+    assert (found.links, found.left_out) == (AB, {"without a host": 2, "with too many cells": 1})
+    assert "line 11" in found.raw.left_out["with too many cells"].example
+    assert re.search(r"with their edges, as .* too many cells: 2, such as .*links.txt, line 4\.", found.notes)
+    assert re.search(r"with their edges, as their name is empty: 1, such as .*links.txt, line 5\.", found.notes)
+
+
+def test_one_row_is_counted_in_the_singular(read):
+    assert rows_read(read("a.org,b.org\n").raw, used=1)[0] == "Read 1 row:"
 
 
 def test_every_row_is_accounted_for(read):
