@@ -15,8 +15,8 @@ from wholinks.page.views import view_of
 from wholinks.reader import SiteReader
 from wholinks_build.prerender.markup import Markup
 
-type Fields = dict[str, str]
-"""A page's title, query, search field and content, as HTML."""
+type Fields = dict[str, bytes]
+"""A page's title, query, search field and content, as HTML in UTF-8."""
 
 # Starting an interpreter takes as long as rendering about half as many.
 _PAGES_FOR_A_CORE = 250
@@ -45,10 +45,10 @@ def _render(site: SiteReader, links: Mapping[str, str], addresses: Sequence[Addr
         views = site.ask(lambda release: together(view_of(release, address) for address in addresses))
         return [
             {
-                "title": escape(view.title),
-                "query": escape(view.query),
-                "field": escape(view.field),
-                "content": markup.write(view.content),
+                "title": escape(view.title).encode(),
+                "query": escape(view.query).encode(),
+                "field": escape(view.field).encode(),
+                "content": markup.write(view.content).encode(),
             }
             for view in views
         ]

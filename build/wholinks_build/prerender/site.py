@@ -95,10 +95,8 @@ def _frame(templates: Templates, shared: Mapping[str, object]) -> list[str]:
 
 def _page(frame: list[str], file: str, contents: Fields, description: str) -> bytes:
     fields = contents | {
-        "description": escape(description) or contents["title"],
-        "file": file,
-        "root": "../" * file.count("/"),
+        "description": escape(description).encode() or contents["title"],
+        "file": file.encode(),
+        "root": b"../" * file.count("/"),
     }
-    parts = frame.copy()
-    parts[1::2] = [fields[name] for name in frame[1::2]]
-    return "".join(parts).encode()
+    return b"".join(fields[part] if number % 2 else part.encode() for number, part in enumerate(frame))
