@@ -14,7 +14,6 @@ from wholinks.reader import SiteReader
 from wholinks_build.csr.files import IndexFiles, is_index
 from wholinks_build.csr.install import install_index, require_room_for_index
 from wholinks_build.derive.suffix_list import suffix_rules_for
-from wholinks_build.evidence.attaching import with_evidence
 from wholinks_build.job import Location, as_texts, start_job
 from wholinks_build.options import BuildOptions
 from wholinks_build.output.assembly import install_site
@@ -27,6 +26,7 @@ from wholinks_build.output.watching import WatchList, feed_notes, require_domain
 from wholinks_build.sources.options import names_common_crawl
 from wholinks_build.summary import Summary
 from wholinks_build.work.folders import locked
+lazy from wholinks_build.evidence.attaching import with_evidence
 
 
 def build_index(sources: Location | Sequence[Location], output: Location, **options: Any) -> Summary:

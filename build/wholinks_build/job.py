@@ -20,8 +20,6 @@ from wholinks_build.csr.files import IndexFiles, write_facts
 from wholinks_build.derive.shaping import NothingLeftError, Shaping
 from wholinks_build.derive.suffix_list import suffix_rules, suffix_rules_for
 from wholinks_build.derive.withheld import Withheld
-from wholinks_build.evidence.attaching import with_evidence
-from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.indexing.raw import RawGraph
 from wholinks_build.options import BuildOptions
@@ -36,6 +34,8 @@ from wholinks_build.summary import rows_read
 from wholinks_build.work.folders import beside
 from wholinks_build.work.stages import Stages, file_version, scratch_for
 from wholinks_build.work.workers import Workers, start_workers
+lazy from wholinks_build.evidence.attaching import with_evidence
+lazy from wholinks_build.evidence.selecting import evidence_for
 lazy from wholinks_build.sources.commoncrawl.streaming.cut import cut_release
 
 Location = str | os.PathLike[str]

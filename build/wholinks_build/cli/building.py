@@ -1,7 +1,9 @@
 """The commands that build."""
 
+import gc
 import os
 import signal
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ lazy import psutil
 
 import wholinks_build
 from wholinks.commands.terminal import tell
+from wholinks.drivers.driver import collector_paused
 from wholinks.provenance import LEVELS
 from wholinks_build.cli.options import config_option, no_drop_option, no_filters, stacked
 lazy from wholinks_build.project.config import Project
@@ -67,6 +70,13 @@ _shared_options = stacked(
 )
 
 
+def _load_the_builder() -> None:
+    """Its imports make many objects and no garbage, so the collector is spared them, now and later."""
+    with collector_paused():
+        import_module("wholinks_build.building")
+        gc.freeze()
+
+
 def stop_at_once(*_: object) -> None:
     """A build is made to outlive a kill, so Ctrl-C need not wait for the tasks under way."""
     for child in psutil.Process().children(recursive=True):
@@ -119,6 +129,7 @@ def build(config: Path | None, **options: Any) -> None:
         options = Project.read(config, "Give a SOURCE and -o SITE").for_build(options)
     elif options["output"] is None:
         raise click.UsageError("Missing option '-o' / '--output'.")
+    _load_the_builder()
     tell(str(wholinks_build.build_site(**options)))
 
 
@@ -136,6 +147,7 @@ def index(sources: list[str], output: str, **options: Any) -> None:
     Example: wholinks index links.tsv -o my-index
     """
     signal.signal(signal.SIGINT, stop_at_once)
+    _load_the_builder()
     tell(str(wholinks_build.build_index(sources, output, **options)))
 
 

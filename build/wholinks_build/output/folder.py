@@ -148,7 +148,8 @@ class SiteFolder:
                 write(name, draft)
 
     def _folders_of(self, names: Iterable[str]) -> set[Path]:
-        return {self.path / parent for name in names for parent in PurePosixPath(name).parents}
+        one_in_each = {name.rpartition("/")[0]: name for name in names}.values()
+        return {self.path / parent for name in one_in_each for parent in PurePosixPath(name).parents}
 
     def _remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)

@@ -13,16 +13,16 @@ from wholinks_build.csr.evidence_files import EvidenceFiles
 from wholinks_build.csr.files import IndexFiles
 from wholinks_build.derive.shaping import Indexes, NothingLeftError, Shaping
 from wholinks_build.derive.withheld import Withheld
-from wholinks_build.evidence.selecting import evidence_for
 from wholinks_build.indexing.pipeline import make_index
 from wholinks_build.output.history import History
 from wholinks_build.output.profiles import Profile
 from wholinks_build.shards.evidence import Evidence
 from wholinks_build.shards.graph import DataSettings, boot_files, estimated_size, write_graph, write_suffixes
-from wholinks_build.sources.built.backlinks import read_backlinks
-from wholinks_build.sources.built.site import read_site
 from wholinks_build.work.stages import Stages
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.evidence.selecting import evidence_for
+lazy from wholinks_build.sources.built.backlinks import read_backlinks
+lazy from wholinks_build.sources.built.site import read_site
 
 # The estimate of a graph's size is rough, so only what is over a host's limit by this factor is refused on it.
 _ESTIMATE_MARGIN = 1.5

@@ -19,10 +19,7 @@ from wholinks_build.csr.digest import digest_of
 from wholinks_build.csr.files import FACTS, IndexFiles, is_index
 from wholinks_build.csr.install import link_index
 from wholinks_build.derive.unchanged import as_source
-from wholinks_build.evidence.merging import require_no_overlap
 from wholinks_build.indexing.raw import RawGraph
-from wholinks_build.sources.built.backlinks import read_backlinks
-from wholinks_build.sources.built.site import read_site
 from wholinks_build.sources.commoncrawl.release import ReleaseFiles, find_release, levels_in
 from wholinks_build.sources.commoncrawl.text import Published
 from wholinks_build.sources.commoncrawl.webgraph import read_release
@@ -31,6 +28,9 @@ from wholinks_build.sources.options import SourceOptions, Wanted
 from wholinks_build.work.folders import scratch_folder, user_cache
 from wholinks_build.work.stages import Stages, file_version, key_of
 from wholinks_build.work.workers import Workers
+lazy from wholinks_build.evidence.merging import require_no_overlap
+lazy from wholinks_build.sources.built.backlinks import read_backlinks
+lazy from wholinks_build.sources.built.site import read_site
 lazy from wholinks_build.sources.commoncrawl.download import PREFIX, Fetched, fetch_release
 lazy from wholinks_build.sources.files import read_files
 

@@ -13,10 +13,10 @@ from wholinks.errors import InputError, quoted
 from wholinks.names import host_of
 from wholinks.suffixes import without_www
 from wholinks_build.sources.members import Member
-from wholinks_build.sources.tables.head import looks_like_host, plain
-from wholinks_build.sources.tables.sniffing import tables
-from wholinks_build.sources.tables.table import Layout
-from wholinks_build.sources.tables.text import utf8_chunks
+lazy from wholinks_build.sources.tables.head import looks_like_host, plain
+lazy from wholinks_build.sources.tables.sniffing import tables
+lazy from wholinks_build.sources.tables.table import Layout
+lazy from wholinks_build.sources.tables.text import utf8_chunks
 
 _LARGEST_FILE = 64 << 20
 _BINARY_TABLES = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from wholinks_build.sources.checksums import Checksum
 from wholinks_build.sources.commoncrawl.text import BLOCK, Published, bad_line, line_blocks, parse_named
 from wholinks_build.work.arrays import Bytes, Ids, Keys, Offsets, ceil_div, frozen, mapped, save, zeros_within
 from wholinks_build.work.kernel import kernel
+from wholinks_build.work.threads import in_threads
 from wholinks_build.work.workers import Workers
 
 _NAMES_A_TABLE = 1 << 18
@@ -200,14 +202,18 @@ def join_ranks(vertices: list[Saved], ranks: Saved, workers: Workers, folder: Pa
         if (repeated := _insert(mapped(ranks.hashes, np.uint64).reshape(-1, 2), share, passes, table)) < 0:
             raise InputError(f"{ranks.path} gives a name no place.")
         repeats += repeated
-        for part in vertices:
-            count, line = _look_up(mapped(part.hashes, np.uint64).reshape(-1, 2), share, passes, frozen(table), places)
+        look_up = partial(_look_up_part, share, passes, frozen(table), places)
+        for part, (count, line) in zip(vertices, in_threads(look_up, vertices, workers.jobs), strict=True):
             unranked += count
             if count and not first_unranked:
                 first_unranked = f"{part.path}, line {line + 1:,}"
     flaws = _few_flaws(ranks, hosts, repeats, unranked, first_unranked)
     save(folder / "ranks", places)
     return folder / "ranks", flaws
+
+
+def _look_up_part(share: int, shares: int, table: Keys, places: Ids, part: Saved) -> tuple[int, int]:
+    return _look_up(mapped(part.hashes, np.uint64).reshape(-1, 2), share, shares, table, places)
 
 
 def join_some(vertices: Sequence[Named], ranks: Named, picked: Keys, rows: Keys) -> tuple[Ids, Flaws]:

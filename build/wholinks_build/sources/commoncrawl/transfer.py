@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import urllib3
+lazy import urllib3
 
-from wholinks.drivers.http import pool_for
 from wholinks.errors import DataError, InputError
 from wholinks_build.work.files import draft_name, put_in_place
 from wholinks_build.work.progress import say
+lazy from wholinks.drivers.http import pool_for
 
 # Seconds before each new try. Common Crawl asks for no more than one a second.
 WAITS = (1, 1, 2, 4, 8, 16, 32, 60, 60, 60)
