@@ -40,6 +40,9 @@ default_signature = JsFuncSignature(
     print, False, 0, (), (), py2js_default, (), (), (), py2js_default, js2py_default_call_result
 )
 """,
+    # Of urllib.parse the page needs only quoting, and of zstd only frames.
+    "ipaddress.py": "",
+    "compression/zstd/_zstdfile.py": "ZstdFile = open = _nbytes = None",
     # dataclasses asks for a signature, to write a docstring, and does without.
     "inspect.py": """
 def signature(*arguments, **options):

@@ -15,7 +15,6 @@ from wholinks.format.layout import MANIFEST
 from wholinks.format.manifest import LARGEST_MANIFEST, Manifest, data_files, parse_manifest
 from wholinks.graph.releases import OpenRelease, Releases
 from wholinks.graph.rows import Rows
-from wholinks.writers import Writer
 
 # A plan that also yields pieces of text.
 type Export[T] = Generator[list[Request] | str, list[Reply], T]
@@ -80,6 +79,7 @@ class Site:
 
     def export(self, question: Question, style: str, rows_a_batch: int) -> Export[Answer]:
         """An answer of any length as text. What is returned has the total and the notes, and no rows."""
+        from wholinks.writers import Writer  # Few visits to the page need it, and all would wait for it.
 
         def first_batch(release: OpenRelease) -> Query[tuple[Listing, Writer, Rows]]:
             listing = yield from begin(release, question)

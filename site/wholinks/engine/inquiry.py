@@ -32,7 +32,7 @@ class Window(NamedTuple):
     """Only these, ascending."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inquiry:
     question: Question
     release: OpenRelease

@@ -50,7 +50,7 @@ _SCANNED_LINKS = 100_000
 _FIRST_STEP, _LARGEST_STEP = 256, 1 << 16
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Links:
     subject: Subject
     direction: Direction

@@ -45,7 +45,7 @@ class HostsField(NamedTuple):
     """Said of `{host}` while the field is empty."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Kind:
     """All that the commands, their help, the page and the downloads know of a question."""
 

@@ -24,7 +24,7 @@ _JOINED_BLOCKS = 512
 _JOINED_BLOCKS_FOR_A_WHOLE_LIST = 4096
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Subject:
     inquiry: Inquiry
     name: str

@@ -29,7 +29,7 @@ class Traffic:
     bytes: int = 0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Read:
     """Part or all of a data file, and the chunks wanted from it with their offsets."""
 

@@ -1,12 +1,11 @@
 """Rows of an answer, held a column at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, make_dataclass
+from dataclasses import make_dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 
-@dataclass(frozen=True)
 class Row:
     """One row. It has an attribute for each column of its answer."""
 

@@ -14,7 +14,7 @@ from wholinks.fetch.replies import GoneError
 from wholinks.graph.releases import OpenRelease
 from wholinks.page import typing_ahead
 from wholinks.page.address import Address, parse, query_of, question_of
-from wholinks.page.history import first_glance
+from wholinks.page.host import first_glance
 from wholinks.page.problems import removed_releases
 from wholinks.page.views import View, failed_view, view_of
 from wholinks.site import Export, Site

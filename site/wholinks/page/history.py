@@ -13,7 +13,6 @@ from wholinks.graph.rows import Row
 from wholinks.names import unicode_form
 from wholinks.page import forms, paging, results
 from wholinks.page.address import Address, changed, href, in_view
-from wholinks.page.citing import CITE
 from wholinks.page.history_charts import changes_chart, figure, legend, linkers_chart, rank_chart, top_share
 from wholinks.page.timeline import Axis, strip
 from wholinks.page.tree import Child, Node, aside, chips, el, link, paragraph
@@ -23,14 +22,6 @@ from wholinks.questions.history import COUNTS_ONLY, HISTORY, LINKERS
 
 _FIRST_STRIPS = 10
 _BLANK = "-"
-
-
-def first_glance(address: Address) -> Address | None:
-    """The parameters to add while the linkers' names are read, which can take many times as long as the counts."""
-    is_overview = address.get("view") == HISTORY.name and "host" in address
-    if not is_overview or {LINKERS.parameter, COUNTS_ONLY.parameter, CITE} & address.keys():
-        return None
-    return None if forms.is_filtered(HISTORY, address) else {COUNTS_ONLY.parameter: "1"}
 
 
 def history_tab(release: OpenRelease, address: Address, question: Question) -> Query[tuple[Answer, list[Child]]]:

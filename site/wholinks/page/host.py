@@ -22,12 +22,12 @@ from wholinks.page.address import (
     tab_links,
     view_named,
 )
-from wholinks.page.history import history_tab
-from wholinks.page.map_view import map_view
+from wholinks.page.citing import CITE
 from wholinks.page.nearest import level_asked
 from wholinks.page.pickers import link_in, older_picker, release_picker, scope_picker
 from wholinks.page.tree import Child, Node, aside, chips, el, figures, link, paragraph
 from wholinks.page.watching import watch_offer
+from wholinks.questions.history import COUNTS_ONLY, HISTORY, LINKERS
 from wholinks.questions.neighbours import INBOUND, OUTBOUND
 from wholinks.questions.similar import BY
 
@@ -55,6 +55,14 @@ def host_page(release: OpenRelease, address: Address) -> Query[tuple[str, str, l
     return state, name, [*head, invitation, meaning, *body]
 
 
+def first_glance(address: Address) -> Address | None:
+    """The parameters to add while the linkers' names are read, which can take many times as long as the counts."""
+    is_overview = address.get("view") == HISTORY.name and "host" in address
+    if not is_overview or {LINKERS.parameter, COUNTS_ONLY.parameter, CITE} & address.keys():
+        return None
+    return None if forms.is_filtered(HISTORY, address) else {COUNTS_ONLY.parameter: "1"}
+
+
 def _head_without_answer(release: OpenRelease, address: Address, kind: Kind) -> Query[tuple[str, list[Child]]]:
     bare = question_of({name: address[name] for name in SUBJECT if name in address})
     try:
@@ -72,6 +80,8 @@ def _tab(release: OpenRelease, address: Address, kind: Kind) -> Query[tuple[Answ
         answer, drawn = yield from charts.profile(release, address, question)
         return answer, [*results.notes(answer, address), *([drawn] if answer.rows else _rows(release, address, answer))]
     if kind.spans_releases:
+        from wholinks.page.history import history_tab  # Few visits need it, and all would wait for it.
+
         return (yield from history_tab(release, address, question))
     answer = yield from ask(release, question)
     chart = (yield from charts.overlap(release, address, answer)) if kind.compares_sites and kind.others else None
@@ -104,6 +114,8 @@ def _likeness_picker(address: Address, chosen: str) -> Node | None:
 
 def _rows(release: OpenRelease, address: Address, answer: Answer, opened: Sequence[Child] = ()) -> list[Child]:
     if answer.map:
+        from wholinks.page.map_view import map_view  # Few visits need it, and all would wait for it.
+
         return map_view(answer, address, answer.map) if _has_rows(answer) else results.no_rows(answer, address)
     kind, why_none, hosts_of = answer.question.kind, "", ""
     is_filtered = forms.is_filtered(kind, address)

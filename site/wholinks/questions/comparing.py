@@ -67,7 +67,7 @@ def find_spellings(inquiry: Inquiry, host: str, folds_www: bool, directions: Seq
     return subject
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Linkers:
     """One release's side of a comparison."""
 

@@ -54,7 +54,7 @@ _OF_A_LINKER = (
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Moment:
     """The host in one release."""
 
@@ -66,7 +66,7 @@ class _Moment:
         return self.subject.inquiry.release
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Seen:
     """Its linkers there, and the names of those that pass the filters."""
 

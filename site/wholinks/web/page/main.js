@@ -92,7 +92,8 @@ async function show(query, isNewPlace, row) {
 
 /** @param {Cost} cost @param {number} milliseconds */
 function costLine({ bytes, requests }, milliseconds) {
-  const time = `${Math.round(milliseconds).toLocaleString("en")} ms`;
+  // Not toLocaleString, whose first call would hold up the first answer.
+  const time = `${Math.round(milliseconds)} ms`;
   if (!requests) return `0 bytes, 0 requests, ${time}: all that it needed was here already.`;
   return `${size(bytes)}, ${requests} ${requests === 1 ? "request" : "requests"}, ${time}.`;
 }
