@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 from wholinks.errors import InputError, quoted
-from wholinks.names import host_of
+from wholinks.names import LONGEST_NAME, host_of
 
 _WRAPPING = " \t\r\n\ufeff\"'<>()“”‘’«»,;"  # noqa: RUF001
 # What spreadsheets and data frames write in an empty cell.
@@ -12,6 +12,7 @@ _PLACEHOLDERS = {"NA", "N/A", "n/a", "NULL", "None", "NaN", "nan", "<NA>"}
 _FILE_TYPE = r"(?:s?html?|php|aspx?|pdf)\b"
 _STARTS_A_HOST = re.compile(rf"[\"'<]*(?:https?://|[\w-]+(?:\.[\w-]+)*\.(?!{_FILE_TYPE})[^\W\d]{{2}})", re.I)
 _DOTTED = re.compile(rf"\.(?!{_FILE_TYPE}$)[a-z][^.]*$|(\.[0-9]+){{3}}|:")
+_PLAIN_NAME = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]++")
 # Around a name in a sentence, a numbered list, Markdown or Search Console.
 _BETWEEN_WORDS = re.compile(r"[\s,;()\[\]]+|sc-domain:|\*\.")
 
@@ -47,6 +48,8 @@ def pasted_hosts(text: str) -> list[str]:
 
 def host_in_row(line: str) -> str | None:
     """The first host in a line that may have more cells. A cell that is all one host comes before a word in a cell."""
+    if len(line) <= LONGEST_NAME and _PLAIN_NAME.fullmatch(line):
+        return line
     cells = re.split(r"[\t,;]", line)
     words = (word for word in _BETWEEN_WORDS.split(line) if _STARTS_A_HOST.match(word) and "@" not in word)
     dotted = (host for host in map(typed_host, chain(cells, words)) if host and _DOTTED.search(host))

@@ -31,9 +31,11 @@ def relatives(release: OpenRelease, host: str) -> Query[list[HostFacts]]:
 def search(graph: Graph, word: str, limit: int) -> Query[list[str]]:
     """The best names that hold `word`: first those that start with it, apart from `www.`."""
     word, best = word.strip().lower(), (yield from graph.best_names())
-    spelled = {name: name if word.isascii() else unicode_form(name) for name in best}
-    found = [name for name in best if word in spelled[name]]
-    return sorted(found, key=lambda name: not spelled[name].startswith((word, f"www.{word}")))[:limit]
+    if word.isascii():
+        found = {name: name for name in best if word in name}
+    else:
+        found = {name: shown for name in best if word in (shown := unicode_form(name))}
+    return sorted(found, key=lambda name: not found[name].startswith((word, f"www.{word}")))[:limit]
 
 
 def suggest(release: OpenRelease, graph: Graph, unknown: str) -> Query[list[Offer]]:

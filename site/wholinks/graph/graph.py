@@ -37,6 +37,7 @@ class Graph:
         self._suffixes = Stream(place, release["suffixes"], "suffixes")
         self.evidence = Evidence(place, entry["data"], release["graphs"][0]["data"]) if "evidence" in entry else None
         self._last_named: dict[str, int] = {}
+        self._best_names: list[str] = []
         self._root: Root | None = None
         self._rules: frozenset[str] | None = None
 
@@ -223,8 +224,10 @@ class Graph:
 
     def best_names(self) -> Query[list[str]]:
         """The names that come with the boot data, best first."""
-        numbers = range(-(-min(BEST_NAMES, self.hosts) // self.entry["card_hosts"]))
-        return [host for card in (yield from self.cards(numbers)).values() for host in card.hosts]
+        if not self._best_names:
+            numbers = range(-(-min(BEST_NAMES, self.hosts) // self.entry["card_hosts"]))
+            self._best_names = [host for card in (yield from self.cards(numbers)).values() for host in card.hosts]
+        return self._best_names
 
     def hosts_up_to(self, rank: int) -> Query[int]:
         """How many of this graph's hosts have that rank or a better one."""

@@ -4,10 +4,12 @@ import gc
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from wholinks.engine.answer import Answer
 from wholinks.errors import DataError, InputError, WholinksError
+from wholinks.fetch.cache import Cache
 from wholinks.fetch.protocol import Plan, Reply
 from wholinks.fetch.query import Query
 from wholinks.fetch.replies import GoneError
@@ -22,10 +24,12 @@ from wholinks.site import Export, Site
 Job = Export[Any]
 
 _ROWS_A_BATCH = 1 << 16
+_REMEMBERED_VIEWS = 8
 _RELEASES = ("release", "since")
 
 _site = _NO_SNAPSHOT_YET = Site("")
 _jobs: dict[int, Job] = {}
+_views: Cache[tuple[OpenRelease, str], View] = Cache(_REMEMBERED_VIEWS)
 
 
 def open_site(location: str, zipped: bool = False) -> None:
@@ -104,14 +108,24 @@ def _glance(site: Site, address: Address) -> Job:
 def _held_view(site: Site, address: Address) -> Plan[View]:
     held = _of_held_releases(site, address)
     try:
-        view = yield from site.ask(lambda release: view_of(release, held), held.get("release"))
+        view = yield from site.ask(partial(_remembered_view, held), held.get("release"))
     except WholinksError as error:
         if _of_held_releases(site, address) != held:  # A rebuild has just removed one.
             return (yield from _held_view(site, address))
         view = failed_view(error, held)
     if removed := [address[name] for name in _RELEASES if name in address and name not in held]:
         shown = site.releases.open(held.get("release")).name
-        view.content.insert(0, removed_releases(removed, shown))
+        return view._replace(content=[removed_releases(removed, shown), *view.content])
+    return view
+
+
+def _remembered_view(address: Address, release: OpenRelease) -> Query[View]:
+    """A view that was read ahead is not worked out again. A rebuilt site has other releases, and so other keys."""
+    key = release, query_of(address)
+    if (view := _views.get(key)) is None:
+        view = yield from view_of(release, address)
+        if view.state == "ready":
+            _views.put(key, view, 1)
     return view
 
 
@@ -136,7 +150,10 @@ def _suggest(site: Site, query: str) -> Job:
 
 def _warm(site: Site, query: str) -> Job:
     address = parse(query)
-    return (yield from _asked(site, address, lambda release: typing_ahead.warm(release, address)))
+    option = yield from _asked(site, address, lambda release: typing_ahead.find(release, address["q"]))
+    if option:
+        yield from _asked(site, address, partial(_remembered_view, address))
+    return option
 
 
 def _export(site: Site, query: str) -> Job:

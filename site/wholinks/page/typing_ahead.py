@@ -7,9 +7,8 @@ from wholinks.fetch.query import Query, both
 from wholinks.graph.graph import Graph
 from wholinks.graph.releases import OpenRelease
 from wholinks.names import unicode_form
-from wholinks.page.address import Address
 from wholinks.page.results import both_forms
-from wholinks.page.views import meant_by, view_of
+from wholinks.page.views import meant_by
 from wholinks.typed import typed_host
 
 _OPTIONS = 7
@@ -49,14 +48,10 @@ def _endings(graph: Graph) -> Query[list[str]]:
     return endings
 
 
-def warm(release: OpenRelease, address: Address) -> Query[dict[str, str] | None]:
-    """Read all that a search for this host would, if it exists, in the same ranges, so that a search can share them."""
-    host = address["q"]
+def find(release: OpenRelease, host: str) -> Query[dict[str, str] | None]:
+    """The host's option, if it exists. It is read in the ranges of a search, so that a search can share them."""
     as_domain = "level" in (yield from meant_by(release, host))
     graph = release.graphs["domain"] if as_domain else release.first
     name = host.removeprefix("www.") if as_domain else host
     (found,), _ = yield from both(graph.find([name], ["in"]), relatives(release, host))
-    if found is None:
-        return None
-    yield from view_of(release, address)
-    return _option(host)
+    return _option(host) if found else None

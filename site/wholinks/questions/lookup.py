@@ -88,13 +88,14 @@ class _Lines(Feed[Rows]):
 
     def _meanings(self, host: str, rules: frozenset[str]) -> list[_Name]:
         """What the host may stand for. The first that is in its graph counts, and otherwise the last."""
-        inquiry, domain = self._inquiry, domain_of(host, rules) or host
+        inquiry = self._inquiry
         if inquiry.level == "domain":
+            domain = domain_of(host, rules) or host
             keeps_apart = domain != host and inquiry.graph.release["provenance"].get("icann_domains")
             return [_Name(host, "domain"), _Name(domain, "domain")] if keeps_apart else [_Name(domain, "domain")]
         as_searched = inquiry.question.own["as_searched"] and inquiry.question.level is None
         if as_searched and "domain" in inquiry.release.graphs and is_whole_domain(host, rules):
-            return [_Name(domain, "domain"), _Name(host, "host")]
+            return [_Name(domain_of(host, rules) or host, "domain"), _Name(host, "host")]
         return [_Name(host, "host")]
 
     def _count(self, statuses: list[str]) -> None:
