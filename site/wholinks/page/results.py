@@ -123,7 +123,8 @@ def _shape(level: str, headings: tuple[str, ...], hosts_of: str) -> tuple[Node, 
     """The head, and the pattern of a row. Its values are the host, its name, a remark, its link, then the cells."""
     labels: list[Child] = [level.title(), *headings, el("span", {"class": "unseen"}, "Visit")]
     opener = ("a", {"class": "opener", "href": hosts_of + "{0}", "aria-label": "Which hosts under {1}"}, "Which hosts")
-    name = el("td", {}, el("div", {}, link("?{3}", "{1}"), opener if hosts_of else None), el("small", {}, "{2}"))
+    host = link("?{3}", "{1}")
+    name = el("td", {}, el("div", {}, host, opener) if hosts_of else host, el("small", {}, "{2}"))
     cells = [el("td", {}, f"{{{_LEADING_VALUES + place}}}") for place in range(len(headings))]
     row = el("tr", {"data-host": "{0}"}, name, *cells, el("td", {}, visit("{0}", "↗")))
     return el("thead", {}, el("tr", {}, *[el("th", {}, label) for label in labels])), row

@@ -45,7 +45,6 @@ async function show(query, isNewPlace, row) {
   const began = performance.now();
   const typingsBefore = typings;
   const results = part("results");
-  if (isNewPlace) saveScroll();
   cancelView();
   python.start();
   let hasGlanced = false;
@@ -70,6 +69,7 @@ async function show(query, isNewPlace, row) {
     part("cost").textContent = "Reading on.";
   });
   cancelView = cancel;
+  if (isNewPlace) saveScroll();
   results.dataset.state = "loading";
   results.setAttribute("aria-busy", "true");
   if (!python.isUp) part("cost").textContent = isSite ? "Starting. A first visit loads about 4.3 MB." : "Starting.";

@@ -20,7 +20,7 @@ export function trackScroll() {
 
 export function saveScroll() {
   const isDrawn = part("results").dataset.state !== "loading";
-  if (isDrawn && history.state?.scrolled !== scrollY) history.replaceState({ scrolled: scrollY }, "");
+  if (isDrawn && (history.state?.scrolled ?? 0) !== scrollY) history.replaceState({ scrolled: scrollY }, "");
 }
 
 export function restoreScroll() {
