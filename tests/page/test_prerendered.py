@@ -15,7 +15,7 @@ from page.sites import HUB, build, serve
 from support.browser import answer, ask, shown_hosts
 from support.graphs import write_links
 from wholinks.errors import InputError
-from wholinks_build.prerender import site_files
+from wholinks_build.prerender import contents, site_files
 from wholinks_build.prerender.runtime import current_reader
 from wholinks_build.prerender.templates import Templates
 
@@ -82,6 +82,15 @@ def test_odd_best_hosts_get_safe_file_names(tmp_path, level):
     assert any(name.endswith("links-to-con.com.html") for name in files)
     assert "sitemap.xml" not in files
     assert all(re.fullmatch(r"[A-Za-z0-9][\w.-]{0,130}", part) for name in files for part in name.split("/"))
+
+
+def test_several_interpreters_render_the_same_pages(folder, monkeypatch):
+    alone = dict(site_files(wholinks.open(folder), Templates()))
+    monkeypatch.setattr(contents, "_PAGES_FOR_A_CORE", 5)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 3)
+    # Other interpreters have modules of their own, which this does not reach.
+    monkeypatch.setattr(contents, "Markup", None)
+    assert dict(site_files(wholinks.open(folder), Templates(), jobs=3)) == alone
 
 
 def test_owners_templates(folder, tmp_path):

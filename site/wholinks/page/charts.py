@@ -90,5 +90,5 @@ def overlap(release: OpenRelease, address: Address, answer: Answer) -> Query[Nod
     remarks = [f"For the first {_RIVALS} only."] if rivals[_RIVALS:] else []
     own_linkers = 0 if answer.joined else answer.in_degree or 0
     if own_linkers:
-        remarks.append(f"A full bar would be all {own_linkers:,} of its linkers.")
+        remarks.append(f"A full bar would be all of its linkers: {own_linkers:,}.")
     return bar_chart(f"Linkers in common with {own}", bars, " ".join(remarks), own_linkers)
