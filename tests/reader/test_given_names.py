@@ -8,11 +8,13 @@ import subprocess
 from urllib.parse import urlencode
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import wholinks
 from support.graphs import command, run, site_of
 from support.views import shown
-from wholinks.typed import pasted_hosts
+from wholinks.typed import host_in_row, pasted_hosts
 
 ODD = ("s3.amazonaws.com", "gov.uk", "africa.com", "localhost")
 LINKS = {
@@ -164,3 +166,9 @@ def test_blogs_on_a_platform_are_compared_as_named(site, hosts_only):
     for graph in map(wholinks.open, (site, hosts_only)):
         assert [row.host for row in graph.gap("a.tumblr.com", "b.tumblr.com")] == ["two.org"]
         assert {row.host for row in graph.gap("a.tumblr.com", "www.a.com")} == {"fan.org", "three.org"}
+
+
+@given(st.lists(st.sampled_from(["a", "B", "-", "_", "1", "html", "xn--a", "a" * 125, ""]), min_size=1, max_size=4))
+def test_a_line_of_one_cell_names_what_that_cell_does(labels):
+    name = ".".join(labels)
+    assert host_in_row(name) == host_in_row(f"{name}\t")
