@@ -300,3 +300,8 @@ def test_a_real_table_of_years_and_suffixes(read, real_data):
         for line in gzip.decompress((real_data / "ukwa-years.tsv.gz").read_bytes()).decode().splitlines()
     ]
     assert read(real_data / "ukwa-years.tsv.gz").raw.rows == len(rows)
+
+
+def test_paths_from_the_root_also_show_that_a_column_holds_urls(read):
+    targets = ["https://b.org/", "https://b.org/x", "https://b.org/y", "page.html", "about", "img/a.png", "/x", "/y"]
+    assert read("source,target\n" + "".join(f"https://a.org/,{target}\n" for target in targets)).links == AB

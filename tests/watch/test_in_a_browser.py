@@ -53,7 +53,7 @@ def test_the_report_and_the_copied_snippets_work_without_scripts(browser, url, t
         page.on("response", lambda reply: replies.append(reply))
         page.click("img")
         page.wait_for_url(f"{url}watch/mine.com/index.html")
-        assert set(page.locator("[data-host] div a").all_inner_texts()) == LINKERS
+        assert set(page.locator("[data-host] > :first-child a").all_inner_texts()) == LINKERS
         assert {reply.status for reply in replies} <= {200, 304}
         assert page.evaluate("getComputedStyle(document.body).margin") == "0px"
         assert page.locator(".map svg").is_visible()

@@ -80,7 +80,7 @@ def require_domains(
     sites: Mapping[str, Sequence[str]],
     of_common_crawl: bool,
     where: str = "The list of watched sites",
-    fix: str = "Build with --level host",
+    fix: str = "Build with --level both",
 ) -> None:
     """For a graph of domains alone, where a badge or a CSV file could not say whose linkers it has."""
     for site, domain in parts_of_domains(with_rivals(sites), of_common_crawl).items():

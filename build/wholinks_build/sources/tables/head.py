@@ -112,9 +112,9 @@ class Head:
         return sum(host_in(cell) is not None for cell in cells) > 2 * sum(map(looks_like_host, cells))
 
     def holds_urls(self, at: int) -> bool:
-        """Whether most of the cells that could name a host are absolute URLs."""
-        cells = [cell.strip() for cell in self.column(at) if host_in(cell)]
-        return 2 * sum("//" in cell[:_LONGEST_SCHEME] for cell in cells) > len(cells)
+        """Whether most cells are plainly URLs, absolute or from the root, among those and all that name a host."""
+        cells = [cell for cell in map(str.strip, self.column(at)) if cell.startswith("/") or host_in(cell)]
+        return 2 * sum(cell.startswith("/") or "//" in cell[:_LONGEST_SCHEME] for cell in cells) > len(cells)
 
     def holds_addresses(self, at: int) -> bool:
         """Whether the column holds nothing but bare IP addresses."""
