@@ -110,7 +110,7 @@ def build_site(sources: Location | Sequence[Location], output: Location, **optio
             # What was withheld or removed goes at once.
             spare_old_data = not takes_down(earlier, history.releases) and not history.removed
             staged = writer.files_of(history.releases)
-            install_site(folder, manifest, staged, templates, withheld, spare_old_data, job.workers.jobs)
+            install_site(folder, manifest, staged, templates, withheld, spare_old_data, job.workers)
             return Summary.of_site(output, history, fresh[0], notes + templates.notes(), job.shaping.among_neighbours)
 
 

@@ -11,6 +11,10 @@ from wholinks_build.output.profiles import profile_named
 from wholinks_build.prerender import site_files
 from wholinks_build.prerender.addresses import with_earlier_addresses
 from wholinks_build.prerender.templates import Templates
+from wholinks_build.work.workers import Workers
+
+# With its pages, and with what the tasks before it freed but did not give back.
+_MEMORY_FOR_AN_INTERPRETER = 200_000_000
 
 
 def install_site(
@@ -20,12 +24,13 @@ def install_site(
     templates: Templates,
     withheld: Withheld | None,
     spare_old_data: bool,
-    jobs: int,
+    workers: Workers,
 ) -> None:
     """`staged` are the new data files. With `spare_old_data`, what they replace stays, if there is room."""
     profile = profile_named(manifest["profile"])
     _require_room(manifest, [])
     earlier = folder.manifest["releases"] if folder.manifest else []
+    jobs = workers.jobs if workers.task_memory >= _MEMORY_FOR_AN_INTERPRETER else 1
     with folder.adding_data(staged):
         site = SiteReader.from_manifest(manifest, f"{folder.path.resolve()}/")
         pages = with_earlier_addresses(pages_of(site, templates, jobs), site, folder.files(), earlier, withheld)
