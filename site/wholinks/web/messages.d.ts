@@ -32,6 +32,8 @@ interface Start {
   isViewer?: boolean;
   site?: string;
   runtime?: string;
+  /** Where the page relays `python.bin`. */
+  python?: MessagePort;
   embedded?: Record<string, string>;
 }
 

@@ -1,5 +1,7 @@
 // The page's end of the worker in which Python runs.
 
+import { relay } from "./relay.js";
+
 /** @typedef {{ result: any, cost: Cost }} Done */
 /** @typedef {{ resolve(done: Done): void, reject(error: Error): void, onPiece?(piece: string): void }} Waiting */
 
@@ -64,7 +66,8 @@ export class Python {
       this.#fail("This browser is too old, or has WebAssembly turned off. Turn it on, or try another browser.");
     } else if (runtime) {
       const folder = new URL(runtime, document.baseURI).href;
-      this.#launch(`${folder}worker.js`, { runtime: folder, site: new URL(".", document.baseURI).href });
+      const site = new URL(".", document.baseURI).href;
+      this.#launch(`${folder}worker.js`, { runtime: folder, site, python: relay(`${folder}python.bin`) });
     } else {
       const embedded = embeddedFiles(document);
       const isViewer = document.getElementById("zip") !== null;
@@ -117,7 +120,7 @@ export class Python {
     this.#worker.onmessage = (event) => this.#receive(event.data);
     this.#timer = setTimeout(() => this.#fail(`The host timed out before it sent ${script}.`), WORKER_PATIENCE_MS);
     this.#onProgress(0);
-    this.#send({ start });
+    this.#worker.postMessage({ start }, start.python ? [start.python] : []);
   }
 
   /** @param {FromWorker} message */

@@ -11,8 +11,9 @@ const NO_REPLY =
 let lastActivity = 0;
 
 /** A fetch that fails with a TimeoutError once nothing has arrived for `seconds`.
- * @param {string} url @param {RequestInit} options @param {number} seconds */
-export async function fetchWatched(url, options, seconds) {
+ * @param {string} url @param {RequestInit} options @param {number} seconds
+ * @param {MessagePort} [relay] The page is fetching it already. */
+export async function fetchWatched(url, options, seconds, relay) {
   const stopper = new AbortController();
   const watch = () => {
     const left = lastActivity + seconds * 1000 - performance.now();
@@ -26,7 +27,8 @@ export async function fetchWatched(url, options, seconds) {
       clearTimeout(timer);
       throw stopper.signal.reason ?? error;
     });
-  const response = await watched(fetch(url, { ...options, signal: stopper.signal }));
+  const { signal } = stopper;
+  const response = relay ? relayed(relay, signal) : await watched(fetch(url, { ...options, signal }));
   const body = response.body?.getReader();
   return {
     response,
@@ -42,6 +44,25 @@ export async function fetchWatched(url, options, seconds) {
       stopper.abort();
     },
   };
+}
+
+/** @param {MessagePort} port @param {AbortSignal} signal */
+function relayed(port, signal) {
+  const body = new ReadableStream({
+    start(stream) {
+      port.onmessage = ({ data }) => {
+        if (data === true) stream.close();
+        else if (data) stream.enqueue(data);
+        else stream.error(new Error("The page's download failed."));
+      };
+      signal.onabort = () => {
+        port.onmessage = null;
+        port.postMessage("stop");
+        stream.error(signal.reason);
+      };
+    },
+  });
+  return new Response(body);
 }
 
 /** @param {Read} read @returns {Promise<Reply>} */

@@ -93,7 +93,7 @@ async function inflate(start, name, count, consume) {
     try {
       const { status, body } = start.embedded
         ? { status: 200, body: new Response(embeddedFile(start.embedded, url)).body }
-        : await fetchAsStream(url, attempt > 1, count);
+        : await fetchAsStream(url, attempt > 1, count, name === "python.bin" ? start.python : undefined);
       cause = status === 200 ? "is damaged, cut short, or another file" : `was answered with HTTP ${status}`;
       if (status !== 200 || !body) throw new Error(cause);
       const inflated = body.pipeThrough(new DecompressionStream("gzip"));
@@ -112,12 +112,14 @@ async function inflate(start, name, count, consume) {
   }
 }
 
-/** @param {string} url @param {boolean} fresh @param {(bytes: number) => void} count */
-async function fetchAsStream(url, fresh, count) {
+/** @param {string} url @param {boolean} fresh @param {(bytes: number) => void} count
+ * @param {MessagePort} [relay] Serves for the first try. */
+async function fetchAsStream(url, fresh, count, relay) {
   const { response, next, stop } = await fetchWatched(
     url,
     { cache: fresh ? "reload" : "force-cache" },
     RUNTIME_STALL_SECONDS,
+    fresh ? undefined : relay,
   );
   const body = new ReadableStream({
     async pull(stream) {
