@@ -31,9 +31,8 @@ let peeked = { bytes: 0, requests: 0 };
 /** @param {FromWorker} message */
 const tell = (message) => postMessage(message);
 
-/** Only a head start: whatever is wrong with these files, the reader finds it.
- * @param {string} site @param {Promise<unknown>} lineFree */
-async function fetchBootData(site, lineFree) {
+/** Only a head start: whatever is wrong with these files, the reader finds it. @param {string} site */
+async function fetchBootData(site) {
   /** @param {string} url @param {boolean} fresh */
   const get = (url, fresh) => {
     const reply = readFromHost([url, 0, null, LARGEST_EARLY_FILE, fresh, 0, EARLY_STALL_SECONDS]);
@@ -42,7 +41,6 @@ async function fetchBootData(site, lineFree) {
   };
   const { pieces } = await get(site + MANIFEST, true);
   const manifest = JSON.parse(new TextDecoder().decode(joined(pieces)));
-  await lineFree;
   for (const name of manifest.releases[0].boot) get((manifest.data_url || site) + name, false);
 }
 
@@ -146,13 +144,9 @@ async function run(id, job, text) {
 
 /** @param {Start} start */
 async function boot(start) {
-  let onLineFree = () => {};
-  const lineFree = new Promise((resolve) => {
-    onLineFree = () => resolve(undefined);
-  });
-  if (start.site) fetchBootData(start.site, lineFree).catch(() => {});
+  if (start.site) fetchBootData(start.site).catch(() => {});
   tell({ progress: 0 });
-  const python = await startPython(start, (progress) => tell({ progress }), onLineFree);
+  const python = await startPython(start, (progress) => tell({ progress }));
   if (!start.isViewer) python.open_site(start.site ?? "");
   tell({ progress: 1 });
   return python;

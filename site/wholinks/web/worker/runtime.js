@@ -9,10 +9,8 @@ const NOWHERE = "https://runtime.invalid/";
 const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
 
 /** Resolves to the Python module that the page talks to.
- * What CPython does not need is fetched while it starts, from `onLineFree` on, and so does not hold up its download.
- * @param {Start} start @param {(fraction: number) => void} onProgress @param {() => void} onLineFree
- * @returns {Promise<any>} */
-export async function startPython(start, onProgress, onLineFree) {
+ * @param {Start} start @param {(fraction: number) => void} onProgress @returns {Promise<any>} */
+export async function startPython(start, onProgress) {
   try {
     new WebAssembly.Module(EMPTY_MODULE);
   } catch {
@@ -40,11 +38,7 @@ export async function startPython(start, onProgress, onLineFree) {
   // The scripts set themselves up while the large files are still on their way.
   const scripts = Promise.all([script("loader"), script("engine")]);
   const module = inflate(start, "python.bin", count, (file) => WebAssembly.compileStreaming(file));
-  const library = bytesOf("library.bin");
-  const reader = module.then(() => {
-    onLineFree();
-    return bytesOf("reader.bin");
-  });
+  const [library, reader] = ["library.bin", "reader.bin"].map(bytesOf);
   const loading = withFilesAtHand(module, library, async () => {
     const [loader, engine] = await scripts;
     return loader.loadPyodide({
@@ -53,7 +47,7 @@ export async function startPython(start, onProgress, onLineFree) {
       lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
     });
   });
-  const [pyodide, archive] = await Promise.all([loading, reader, library]);
+  const [pyodide, archive] = await Promise.all([loading, reader, module, library]);
   pyodide.FS.writeFile("/reader.zip", new Uint8Array(archive));
   pyodide.pyimport("sys").path.append("/reader.zip");
   return pyodide.pyimport("wholinks.page.bridge");
